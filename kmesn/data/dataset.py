@@ -70,3 +70,47 @@ class Dataset:
     roles: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     n_filled: int = 0
+
+    @property
+    def series(self) -> pd.Series | pd.DataFrame:
+        """The one training sequence with its dates: a Series, or a DataFrame if multivariate."""
+        if len(self.X) != 1:
+            raise DataError(f"{self.name} holds {len(self.X)} sequences, not one series.")
+        frame = pd.DataFrame(self.X[0], index=self.times, columns=self.channel_names)
+        return frame.iloc[:, 0] if frame.shape[1] == 1 else frame
+
+    def summary(self) -> dict[str, Any]:
+        """Counts, roles and notes, ready for JSON. Unprefixed counts are of the training part."""
+        lengths = [len(x) for x in self.X]
+        test_lengths = [len(x) for x in self.X_test or []]
+        class_counts = {}
+        if self.task.endswith("classification"):
+            labels = np.concatenate(self.y) if isinstance(self.y, list) else self.y
+            for label, count in zip(*np.unique(labels, return_counts=True), strict=True):
+                class_counts[str(label)] = int(count)
+        return {
+            "name": self.name,
+            "task": self.task,
+            "sequences": len(lengths),
+            "frames": sum(lengths),
+            "channels": self.X[0].shape[1],
+            "classes": len(class_counts),
+            "test_sequences": len(test_lengths),
+            "test_frames": sum(test_lengths),
+            "lengths": {"min": min(lengths), "max": max(lengths)},
+            "class_counts": class_counts,
+            "class_names": {str(code): name for code, name in self.class_names.items()},
+            "channel_names": self.channel_names,
+            "target": self.target_name,
+            "frame_shape": list(self.frame_shape) if self.frame_shape else None,
+            "groups": 0 if self.groups is None else len(set(self.groups)),
+            "roles": dict(self.roles),
+            "notes": list(self.notes),
+            "filled": self.n_filled,
+        }
+
+    def __repr__(self) -> str:
+        counts = self.summary()
+        shown = ["sequences", "frames", "channels", "classes", "test_sequences", "filled"]
+        facts = ", ".join(f"{key}={counts[key]}" for key in shown if counts[key])
+        return "\n  ".join([f"Dataset({self.name!r}, {self.task}, {facts})", *self.notes])

@@ -1,0 +1,80 @@
+"""What a reader is given and what it returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from kmesn.data.dataset import DataError, Task
+
+Column = str | int
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's overrides; see `load_data`. None leaves the choice to the reader."""
+
+    task: str | None = None
+    target: Column | None = None
+    sequence_id: Column | None = None
+    time: Column | None = None
+    channels: list[Column] | None = None
+    groups: Column | None = None
+    labels: Any = None
+    frame_shape: tuple[int, int] | None = None
+    layout: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    channels_first: bool | None = None
+    padding: bool | None = None
+
+    def __post_init__(self) -> None:
+        choices = {
+            "task": (*get_args(Task), "classification", "regression"),
+            "layout": ("columns", "rows"),
+            "decimal": (".", ","),
+        }
+        for name, allowed in choices.items():
+            if getattr(self, name) not in (None, *allowed):
+                raise DataError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}.")
+        shape = self.frame_shape
+        if shape is not None and not (
+            np.shape(shape) == (2,)
+            and all(isinstance(n, int | np.integer) and n > 0 for n in shape)
+        ):
+            raise DataError(f"frame_shape must be (height, width) in pixels, not {shape!r}.")
+
+    @property
+    def wants_target(self) -> bool:
+        return self.task not in ("unlabelled", "forecasting")
+
+
+@dataclass
+class Part:
+    """Sequences as one source holds them: gaps are still NaN, and labels have any type.
+
+    The fields are those of `Dataset`. ``y`` is a list when every frame has a target. ``kind`` is
+    "classification", "regression" or "forecasting" where the source says so. ``test`` is the test
+    split of a source that holds both. ``settled`` holds options that the reader inferred and that
+    a separate test file must share.
+    """
+
+    X: list[np.ndarray]
+    y: Any = None
+    kind: str | None = None
+    test: Part | None = None
+    channel_names: list[str] | None = None
+    target_name: str | None = None
+    frame_shape: tuple[int, int] | None = None
+    class_names: dict[Any, str] = field(default_factory=dict)
+    groups: np.ndarray | None = None
+    times: pd.Index | None = None
+    roles: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    settled: dict[str, Any] = field(default_factory=dict)

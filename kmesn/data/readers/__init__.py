@@ -1,0 +1,1 @@
+"""One reader per format. Each turns a path and the user's options into a `Part`."""

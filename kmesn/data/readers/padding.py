@@ -1,0 +1,55 @@
+"""Telling padding from data in sources that store all sequences at one length."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from kmesn.data.part import Options, Part
+
+
+def remove_padding(part: Part, options: Options, *, zeros: bool = False) -> Part:
+    """Cut trailing frames of NaN, and of zeros if asked, from a part and its test part.
+
+    Such frames are padding when they gather at the ends of sequences. When they are as common
+    inside, they are gaps or real zeros. The training part decides for both.
+    """
+    if options.padding is False:
+        return part
+    for filler in ("NaN", "zero") if zeros else ("NaN",):
+        if not options.padding and not _gathers_at_ends(part, filler):
+            continue
+        for split, each in zip(("", " test"), filter(None, (part, part.test)), strict=False):
+            lengths = [_length(_is_filler(x, filler)) for x in each.X]
+            if removed := sum(map(len, each.X)) - sum(lengths):
+                cut_to(each, lengths)
+                each.notes.append(
+                    f"Removed {removed:,}{split} frames of {filler} padding; "
+                    "padding=False keeps them."
+                )
+    return part
+
+
+def cut_to(part: Part, lengths: list[int]) -> None:
+    """Shorten the sequences, and their frame labels, in place."""
+    part.X = [x[:n] for x, n in zip(part.X, lengths, strict=True)]
+    if isinstance(part.y, list):
+        part.y = [y[:n] for y, n in zip(part.y, lengths, strict=True)]
+
+
+def _gathers_at_ends(part: Part, filler: str) -> bool:
+    masks = [_is_filler(x, filler) for x in part.X]
+    lengths = [_length(mask) for mask in masks]
+    at_ends = sum(map(len, masks)) - sum(lengths)
+    inside = sum(int(mask[:n].sum()) for mask, n in zip(masks, lengths, strict=True))
+    if filler == "zero":
+        return at_ends > 10 * inside and len(set(lengths)) > 1
+    return at_ends >= inside
+
+
+def _is_filler(x: np.ndarray, filler: str) -> np.ndarray:
+    return (np.isnan(x) if filler == "NaN" else x == 0).all(axis=1)
+
+
+def _length(is_filler: np.ndarray) -> int:
+    """Steps up to the last real frame; a sequence without one stays whole."""
+    return len(is_filler) - int(is_filler[::-1].argmin()) if len(is_filler) else 0
