@@ -25,7 +25,7 @@ ANGLE_STEP, WIDEST_ANGLE = 3, 105
 HINGE, LATCH, DOOR_HEIGHT = -0.5, 0.5, 2.0
 PIXEL = 0.1  # the width of a pixel on the wall
 NOISE = 7.0  # grey levels
-CHUNK = 128  # frames drawn at a time, few enough to stay in the processor's cache
+DOORWAY_FRAMES = 45  # a walk between the hall and the edge of the picture
 
 
 class Camera(NamedTuple):
@@ -55,9 +55,8 @@ CAMERAS = (
 
 
 class Walk(NamedTuple):
-    """One person's place (x, z) in each frame from `start` on, and their looks."""
+    """One person's place (x, z) in each frame, their height, and the greys that they wear."""
 
-    start: int
     x: np.ndarray
     z: np.ndarray
     height: float
@@ -82,7 +81,7 @@ def simulate_door(
     n_test_frames : int or None
         Test frames in all: None for as many as `n_frames`, 0 for no test part.
     random_state : int
-        The seed. Each sequence has its own stream, so asking for more leaves it as it was.
+        The seed. Each sequence has its own stream, so adding sequences changes no other.
 
     Returns
     -------
@@ -148,23 +147,34 @@ def _swing(length: int, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate(pieces)[:length]
 
 
-def _walks(angles: np.ndarray, camera: Camera, rng: np.random.Generator) -> Iterator[Walk]:
-    """People, one after another, who cross the room or use the door while it stays open."""
-    start = int(rng.integers(60))
+def _scenes(
+    angles: np.ndarray, camera: Camera, rng: np.random.Generator
+) -> Iterator[tuple[slice, Walk | None]]:
+    """Short stretches of the film, in each of which the room is empty or one person walks."""
+    start = 0
     while start < len(angles):
-        if angles[start : start + 45].min() > CLASS_LIMITS[1]:
-            x, z = np.array([[1.0, 0.1, 0.1, 0.5, 1.8], [-1.2, -0.7, 0.3, 1.0, 1.3]])
-            duration = 45
-        else:
-            z = rng.uniform(1.2, 2.7) + rng.uniform(-0.15, 0.15, 2)
-            edges = np.array([camera.left, camera.left + SIDE * PIXEL])
-            x = camera.hit(edges, edges, 1 - z / camera.z)[0] + [-0.35, 0.35]
-            duration = round((x[1] - x[0]) / rng.uniform(0.07, 0.11))
-        progress = np.linspace(0, len(x) - 1, duration)[:: rng.choice([-1, 1])]
-        path = (np.interp(progress, range(len(x)), axis).astype(np.float32) for axis in (x, z))
-        looks = rng.uniform(1.6, 1.85), rng.uniform(15, 200), rng.uniform(15, 60)
-        yield Walk(start, next(path), next(path), *looks)
-        start += duration + int(rng.integers(10, 90))
+        walk = None
+        if rng.random() < 0.5:
+            stays_open = angles[start : start + DOORWAY_FRAMES].min() > CLASS_LIMITS[1]
+            walk = _walk(camera, stays_open and rng.random() < 0.6, rng)
+        stop = start + (len(walk.x) if walk else int(rng.integers(15, 65)))
+        yield slice(start, stop), walk
+        start = stop
+
+
+def _walk(camera: Camera, through_door: bool, rng: np.random.Generator) -> Walk:
+    """A person who uses the door or crosses the room, near enough at times to hide the door."""
+    if through_door:
+        x, z = np.array([[1.1, 0.1, 0.1, 0.5, 1.6], [-1.2, -0.7, 0.3, 1.0, 1.3]])
+        duration = DOORWAY_FRAMES
+    else:
+        z = rng.triangular(1.2, 2.6, 2.7) + rng.uniform(-0.1, 0.1, 2)
+        edges = np.array([camera.left, camera.left + SIDE * PIXEL])
+        x = camera.hit(edges, edges, 1 - z / camera.z)[0] + [-0.35, 0.35]
+        duration = round((x[1] - x[0]) / rng.uniform(0.035, 0.06))
+    progress = np.linspace(0, len(x) - 1, duration)[:: 1 if rng.random() < 0.5 else -1]
+    x, z = (np.interp(progress, range(len(axis)), axis).astype(np.float32) for axis in (x, z))
+    return Walk(x, z, rng.uniform(1.6, 1.85), rng.uniform(15, 210), rng.uniform(15, 60))
 
 
 def _drift(length: int, low: float, high: float, rng: np.random.Generator) -> np.ndarray:
@@ -181,31 +191,29 @@ def _film(
     length = len(angles)
     by_lamp, by_daylight, opening = _room(camera)
     poses = np.rint(angles / ANGLE_STEP).astype(int)
-    lamp, daylight = _drift(length, 0.75, 1.15, rng), _drift(length, 0.6, 1.1, rng)
+    lamp, daylight = _drift(length, 0.75, 1.15, rng), _drift(length, 0.62, 1.05, rng)
     noise_rows = rng.integers(len(noise), size=length)
-    walks = list(_walks(angles, camera, rng))
     film = np.empty((length, SIDE * SIDE), dtype=np.uint8)
-    for start in range(0, length, CHUNK):
-        now = slice(start, min(start + CHUNK, length))
-        frames = lamp[now] * by_lamp[poses[now]]
-        frames += daylight[now] * by_daylight[poses[now]]
-        for walk in walks:
-            first, last = max(start, walk.start), min(now.stop, walk.start + len(walk.x))
-            if first < last:
-                steps = np.arange(first, last) - walk.start
-                cover, grey = _person(walk, steps, camera)
-                in_hall = walk.z[steps] < 0
-                cover[in_hall] *= opening[poses[first:last][in_hall]]
-                behind = frames[first - start : last - start]
-                behind += cover * (lamp[first:last] * grey - behind)
+    for now, walk in _scenes(angles, camera, rng):
+        frames, beam = by_lamp[poses[now]], by_daylight[poses[now]]
+        if walk:
+            cover, grey = _person(walk, len(frames), camera)
+            in_hall = walk.z[: len(frames)] < 0
+            cover[in_hall] *= opening[poses[now][in_hall]]
+            frames += cover * (grey - frames)
+            beam -= cover * beam
+        frames *= lamp[now]  # in place: these few lines take most of the time
+        beam *= daylight[now]
+        frames += beam
         pixels = frames.reshape(-1, SIDE * SIDE)
         pixels += noise[noise_rows[now]]
         film[now] = pixels.clip(0, 255, out=pixels)
     return film
 
 
-def _person(walk: Walk, steps: np.ndarray, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
-    """How much of each pixel a person covers, (time, 30, 30), and their grey, (time, 30, 1)."""
+def _person(walk: Walk, length: int, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
+    """How much of each pixel a person covers, (length, 30, 30), and their grey, (length, 30, 1)."""
+    steps = np.arange(length)
     share = 1 - walk.z[steps, None, None] / camera.z
     columns, rows = camera.aim()
     x, y, _ = camera.hit(columns, rows[:, None], share)
@@ -222,7 +230,7 @@ def _person(walk: Walk, steps: np.ndarray, camera: Camera) -> tuple[np.ndarray, 
     legs_apart = profile([0, 0.42, 0.48], [0.27, 0.1, 0]) * (0.35 + 0.65 * stride)
     inside = half_width - np.abs(np.abs(x - walk.x[steps, None, None]) - legs_apart)
     grey = profile(
-        [0.46, 0.5, 0.82, 0.86, 0.93, 0.97], [walk.trousers, walk.shirt, walk.shirt, 170, 170, 30]
+        [0.46, 0.5, 0.82, 0.86, 0.93, 0.97], [walk.trousers, walk.shirt, walk.shirt, 185, 185, 30]
     )
     return (inside / (share * PIXEL) + 0.5).clip(0, 1), grey
 
@@ -243,13 +251,13 @@ def _room(camera: Camera, samples: int = 3) -> tuple[np.ndarray, ...]:
         return (left < x) & (x < right) & (bottom < y) & (y < top)
 
     doorway = box(HINGE, LATCH, 0, DOOR_HEIGHT)
-    walls = np.full(doorway.shape, 125, dtype=np.float32)
+    walls = np.full(doorway.shape, 135, dtype=np.float32)
     for area, grey in (
-        (box(-9, 9, 0, 0.12), 165),  # skirting board
+        (box(-9, 9, 0, 0.12), 175),  # skirting board
         (box(HINGE - 0.11, LATCH + 0.11, 0, DOOR_HEIGHT + 0.11), 30),  # door frame
         (box(0.82, 1.22, 1.25, 1.75), 50),  # a picture's frame
         (box(0.91, 1.13, 1.34, 1.66), 180),
-        (box(-9, 9, -9, 0), 62),  # floor
+        (box(-9, 9, -9, 0), 92),  # floor
         (doorway, 40),
     ):
         walls[area] = grey
@@ -260,7 +268,7 @@ def _room(camera: Camera, samples: int = 3) -> tuple[np.ndarray, ...]:
     bearing = (floor_x - window_x) / (floor_z - window_z)
     past_edge = bearing > (HINGE + cos - window_x) / (sin - window_z)
     beam = (y <= 0) & past_edge & (bearing < (LATCH - window_x) / -window_z)
-    daylight = beam * (165 - 45 * floor_z) + doorway * (175 + 35 * np.minimum(4 * y, 1)) + 12 * sin
+    daylight = beam * (140 - 40 * floor_z) + doorway * (175 + 35 * np.minimum(4 * y, 1)) + 12 * sin
 
     # The leaf stands in the vertical plane through the hinge along (cos, sin).
     with np.errstate(divide="ignore", invalid="ignore"):  # rays parallel to it never meet it
