@@ -139,7 +139,7 @@ def _download(url: str, path: Path, advice: str) -> Path:
 def _admit(name: str, cache: Path, fetch: Callable[[Path], Path], source: str) -> Path:
     """Fetch into a staging folder, and move the files to the cache only once they are checked.
 
-    The files have no published checksums here, so their content is checked instead.
+    No checksums are pinned, so the content is checked instead.
     """
     entry = PAPER_SETS[name]
     cache.mkdir(parents=True, exist_ok=True)
