@@ -1,0 +1,78 @@
+"""Gram matrices ZᵀZ, where a row of Z is [features, 1, targets] of one frame.
+
+That one matrix holds all that ridge regression and its squared error need, and matrices of
+different frames simply add up. It is float64: in float32, the readout would be wrong.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from .simd import compiled
+from .states import Block
+from .threads import parallel_map
+
+
+class FoldGrams:
+    """Collects one Gram matrix per subset of the frames, with each frame multiplied only once.
+
+    `membership` is (subsets, segments) and `segment_of` is (frames,), with -1 for unused frames.
+    Segments that lie in the same subsets form an *atom*, and a subset is a sum of atoms.
+    """
+
+    def __init__(self, membership: np.ndarray, segment_of: np.ndarray, width: int) -> None:
+        atoms: dict[bytes, int] = {}
+        atom_of = np.array([atoms.setdefault(s.tobytes(), len(atoms)) for s in membership.T])
+        self.subsets = membership[:, np.unique(atom_of, return_index=True)[1]]
+        atom_of[~membership.any(axis=0)] = -1
+        self.atom_of_row = np.append(atom_of, -1)[segment_of]
+        # Random splits can make nearly every sequence an atom; then add to the subsets directly.
+        self.direct = len(atoms) > len(membership)
+        self.sums = np.zeros((min(self.subsets.shape), width, width))
+        self.lock = threading.Lock()
+
+    def add(self, block: Block, other_columns: Callable[[np.ndarray], np.ndarray]) -> None:
+        """Add a block's states, followed by ``other_columns(rows)``."""
+        atoms = self.atom_of_row[block.rows]
+        order = np.argsort(atoms, kind="stable")
+        most = max(1024, 2 * block.states.shape[1])
+        chunks = []
+        for same_atom in np.split(order, np.flatnonzero(np.diff(atoms[order])) + 1):
+            if atoms[same_atom[0]] >= 0:
+                n_chunks = -(-len(same_atom) // most)
+                chunks += np.array_split(same_atom, n_chunks)
+
+        def multiply(chunk: np.ndarray) -> None:
+            z = stack(block.states, chunk, other_columns(block.rows[chunk]))
+            product, atom = z.T @ z, atoms[chunk[0]]
+            with self.lock:
+                for index in np.flatnonzero(self.subsets[:, atom]) if self.direct else (atom,):
+                    self.sums[index] += product
+
+        parallel_map(multiply, chunks)
+
+    def of_subsets(self, numbers: range) -> np.ndarray:
+        """(subsets, width, width), not to be written to."""
+        if self.direct:
+            return self.sums[numbers[0] : numbers[-1] + 1]
+        members = self.subsets[list(numbers)]
+        if members.sum() == len(members) == 1:
+            return self.sums[members.argmax(), None]
+        return np.tensordot(members.astype(float), self.sums, axes=1)
+
+
+@compiled
+def stack(states: np.ndarray, picked: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """``[states[picked], others]`` in float64."""
+    n_states = states.shape[1]
+    z = np.empty((len(picked), n_states + others.shape[1]))
+    for n in range(len(picked)):
+        state, row = states[picked[n]], z[n]
+        for i in range(n_states):
+            row[i] = state[i]
+        for i in range(others.shape[1]):
+            row[n_states + i] = others[n, i]
+    return z

@@ -1,0 +1,112 @@
+"""The readout of Eq. 3, Wout = (RᵀR + αI)⁻¹ RᵀD, with an intercept that is not penalised.
+
+Weights are (alphas, features + 1, outputs), with the intercept last. An α of NaN means "choose".
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_solve
+
+_EPSILON = np.finfo(float).eps
+_RELATIVE_ALPHAS = np.logspace(-5, 2, 22)
+
+
+class Ridge(NamedTuple):
+    weights: np.ndarray
+    alphas: np.ndarray
+    left_out: np.ndarray | None = None  # (samples, alphas, outputs), each without its own sample
+
+
+def solve_gram(gram: np.ndarray, n_features: int, alphas: np.ndarray, relative: float) -> Ridge:
+    """Solve from the Gram matrix of [features, 1, targets].
+
+    The α that is chosen is `relative` times the mean eigenvalue of the centred RᵀR.
+    """
+    f = n_features
+    means = gram[f] / gram[f, f]
+    centred = gram[:f] - gram[:f, f, None] * means
+    covariance, cross = centred[:, :f], centred[:, f + 1 :]
+    alphas = np.where(np.isnan(alphas), relative * max(np.trace(covariance), 0) / f, alphas)
+    noise = 8 * _EPSILON * np.trace(gram[:f, :f])
+    if len(alphas) <= 4 and alphas.min() > 100 * noise:
+        weights = np.array([_cholesky_solve(covariance, cross, alpha) for alpha in alphas])
+    else:  # one eigendecomposition serves every α, and singular matrices too
+        values, vectors = np.linalg.eigh(covariance)
+        weights = vectors @ (_shrinkage(values, alphas, noise)[:, :, None] * (vectors.T @ cross))
+    return Ridge(_with_intercept(weights, means[:f], means[f + 1 :]), alphas)
+
+
+def mean_squared_error(gram: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(alphas, outputs), on the frames behind `gram`: ‖RW - D‖² = WᵀRᵀRW - 2WᵀRᵀD + DᵀD."""
+    n_alphas, f, n_outputs = weights.shape
+    w = side_by_side(weights)
+    linear = gram[:f, :f] @ w - 2 * np.tile(gram[:f, f:], n_alphas)
+    errors = (w * linear).sum(axis=0).reshape(n_alphas, n_outputs) + np.diag(gram)[f:]
+    return np.maximum(errors, 0) / gram[f - 1, f - 1]
+
+
+def solve_samples(
+    features: np.ndarray, targets: np.ndarray, alphas: np.ndarray, standardise: bool
+) -> Ridge:
+    """Solve for (samples, features), of which there may be more than samples.
+
+    Leaving sample i out divides its residual by 1 - hᵢᵢ, where H = Z (ZᵀZ + αI)⁻¹ Zᵀ + 1/n.
+    The α that is chosen has the lowest such error.
+    """
+    (n, f), mean_target = features.shape, targets.mean(axis=0)
+    center = features.mean(axis=0, dtype=float)
+    z, centred_targets = features - center, targets - mean_target
+    scale = np.sqrt(np.einsum("nf,nf->f", z, z) / n) if standardise else np.ones(f)
+    if standardise:  # a nearly constant feature is rounding noise, and must not be magnified
+        scale += 1e-3 * scale.mean() + 1e-7
+        z /= scale
+    values, basis = np.linalg.eigh(z @ z.T if n <= f else z.T @ z)
+    kept = values > 8 * _EPSILON * max(values.sum(), 0)
+    values, basis = values[kept], basis[:, kept]
+    if n > f:
+        basis = z @ (basis / np.sqrt(values))
+    projected, leverages = basis.T @ centred_targets, basis**2
+
+    def residuals(alpha: float) -> np.ndarray:
+        fitted = values / (values + alpha)
+        remaining = np.maximum(1 - 1 / n - leverages @ fitted, 1e-12)
+        return (centred_targets - basis @ (fitted[:, None] * projected)) / remaining[:, None]
+
+    if np.isnan(alphas).any():
+        candidates = _RELATIVE_ALPHAS * values.sum() / n
+        best = min(candidates, key=lambda alpha: np.square(residuals(alpha)).sum())
+        alphas = np.where(np.isnan(alphas), best, alphas)
+    duals = basis @ (_shrinkage(values, alphas, 0)[:, :, None] * projected)
+    weights = (side_by_side(duals).T @ z / scale).reshape(len(alphas), -1, f).swapaxes(1, 2)
+    left_out = np.stack([targets - residuals(alpha) for alpha in alphas], axis=1)
+    return Ridge(_with_intercept(weights, center, mean_target), alphas, left_out)
+
+
+def apply(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Eq. 2, y = Wout [r; 1], as (samples, alphas, outputs)."""
+    w = side_by_side(weights)
+    return (features @ w[:-1] + w[-1]).reshape(len(features), len(weights), weights.shape[2])
+
+
+def side_by_side(weights: np.ndarray) -> np.ndarray:
+    return weights.swapaxes(0, 1).reshape(weights.shape[1], -1)
+
+
+def _cholesky_solve(covariance: np.ndarray, cross: np.ndarray, alpha: float) -> np.ndarray:
+    matrix = covariance.copy()
+    matrix.flat[:: len(matrix) + 1] += alpha
+    # NumPy's factorisation releases the GIL. Transposing spares both libraries a reordered copy.
+    return cho_solve((np.linalg.cholesky(matrix.T).T, False), cross, check_finite=False)
+
+
+def _shrinkage(values: np.ndarray, alphas: np.ndarray, noise: float) -> np.ndarray:
+    """1 / (λ + α) as (alphas, eigenvalues), and 0 where that would only magnify rounding."""
+    shifted = values + alphas[:, None]
+    return np.divide(1, shifted, out=np.zeros_like(shifted), where=shifted > noise)
+
+
+def _with_intercept(weights: np.ndarray, center: np.ndarray, target: np.ndarray) -> np.ndarray:
+    return np.concatenate([weights, (target - center @ weights)[:, None]], axis=1)

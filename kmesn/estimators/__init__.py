@@ -1,0 +1,1 @@
+"""The scikit-learn estimators, the chain of stages behind them, and model files."""

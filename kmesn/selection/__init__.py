@@ -1,0 +1,1 @@
+"""Validation schemes, cross-validation, searches and comparisons."""

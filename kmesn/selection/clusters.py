@@ -1,0 +1,123 @@
+"""How well K centroids describe the data, and what each of them stands for."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..engine.centroids import assign
+from ..engine.threads import engine_threads, parallel_map
+from ..estimators.base import ESN
+from ..estimators.settings import check_setting
+from ..estimators.stages import InputLayer, Stages
+from ..estimators.supervised import ESNClassifier
+
+
+def elbow(X: Any, n_clusters: Any, model: ESN | None = None, **settings: Any) -> xr.DataArray:
+    """The within-cluster sum of squares (Eq. 4) over K, on the scaled input.
+
+    Parameters
+    ----------
+    X : sequences, a Dataset or Stages
+    n_clusters : list of int
+    model, **settings
+        Say how the input is prepared and seeded, as in ``elbow(X, [10, 20], scaling=None)``.
+
+    Returns
+    -------
+    xarray.DataArray
+        SSE over `n_clusters`, with ``attrs["suggested"]`` from `suggest_clusters`.
+    """
+    model = (model or ESNClassifier()).variant(**settings | {"input_init": "kmeans"})
+    stages = model._stages(X)
+    if np.ndim(n_clusters) != 1 or not len(n_clusters) or None in list(n_clusters):
+        raise ValueError("n_clusters must be a list of whole numbers, such as [10, 20, 50].")
+    for k in n_clusters:
+        check_setting("n_clusters", k)
+    seeded = model.variant(n_clusters=None)._seeded()
+
+    def sse(k: int) -> float:
+        layer = input_layer(seeded.variant(n_clusters=k, n_reservoir=k), stages)
+        return float(assignments(layer, stages)[1].sum(dtype=float))
+
+    largest_first = sorted(set(n_clusters), reverse=True)
+    found = dict(zip(largest_first, parallel_map(sse, largest_first), strict=True))
+    curve = xr.DataArray(
+        [found[k] for k in n_clusters], {"n_clusters": list(n_clusters)}, ["n_clusters"], "sse"
+    )
+    return curve.assign_attrs(long_name="SSE", suggested=suggest_clusters(curve))
+
+
+def suggest_clusters(sse: xr.DataArray) -> int:
+    """The K at the elbow: furthest below the straight line from the first point to the last."""
+    sse = sse.sortby("n_clusters")
+    k, values = sse.n_clusters.values, sse.values
+    return int(k[np.argmax(np.interp(k, k[[0, -1]], values[[0, -1]]) - values)])
+
+
+def describe_clusters(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
+    """The centroids that `model` learns from the data, and the frames that belong to them.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over `cluster`: `centroid` (in the data's units, also over `lag` and `channel`), `size`,
+        `duplicate_of` (an almost equal earlier centroid, or -1) and, for a classifier, `count`
+        over `label`. Over `frame`: `assigned` and its squared `distance`. ``attrs["sse"]`` is
+        the sum of those distances.
+    """
+    stages = model._stages(X, y)
+    layer = input_layer(model, stages)
+    if layer.centroids is None:
+        raise ValueError('The basic ESN (input_init="random") has no centroids.')
+    assigned, distances = assignments(layer, stages)
+    k, lags = len(layer.centroids), layer.encoder.lags
+    shapes = layer.encoder.decode(layer.centroids).reshape(k, len(lags), -1)
+    result = xr.Dataset(
+        {
+            "centroid": (("cluster", "lag", "channel"), shapes),
+            "size": ("cluster", np.bincount(assigned, minlength=k)),
+            "duplicate_of": ("cluster", _duplicates(layer.centroids, distances.mean())),
+            "assigned": ("frame", assigned),
+            "distance": ("frame", distances),
+        },
+        {"cluster": range(k), "lag": lags},
+        {"sse": float(distances.sum(dtype=float))},
+    )
+    if isinstance(model, ESNClassifier) and stages.y is not None:
+        targets = model._targets(stages)
+        labels = targets.values if targets.per_frame else targets.values[stages.data.sequence_of]
+        c = targets.n_outputs
+        counts = np.bincount(assigned.astype(int) * c + labels, minlength=k * c).reshape(k, c)
+        result["count"] = xr.DataArray(counts, {"cluster": range(k), "label": targets.classes})
+    return result
+
+
+def input_layer(model: ESN, stages: Stages) -> InputLayer:
+    with engine_threads():
+        return stages.input_layer(model._seeded()._resolved(stages))
+
+
+def assignments(layer: InputLayer, stages: Stages) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's cluster and squared distance."""
+    centroids = np.asarray(layer.centroids)
+
+    def compute() -> tuple[np.ndarray, np.ndarray]:
+        rows = stages.rows(None)
+        parts = layer.encoder.map(
+            lambda u, _: assign(u, centroids), stages.data, rows, len(centroids)
+        )
+        clusters, distances = map(np.concatenate, zip(*parts, strict=True))
+        return clusters.astype(np.int16), distances
+
+    return stages.remember(("assignments", layer.key[:2]), compute)
+
+
+def _duplicates(centroids: np.ndarray, typical_distance: float) -> np.ndarray:
+    """Two centroids count as one if they are ten times closer than a frame is to its own."""
+    c = centroids - centroids.mean(axis=0, dtype=float)
+    norms = np.square(c).sum(axis=1)
+    close = np.tril(norms[:, None] + norms - 2 * c @ c.T <= 0.01 * typical_distance, -1)
+    return np.where(close.any(axis=1), close.argmax(axis=1), -1)

@@ -1,0 +1,107 @@
+"""A forecast with its prediction band, beside the two forecasts that need no model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from scipy.ndimage import uniform_filter1d
+
+from ..estimators.forecaster import ESNForecaster
+from ..estimators.readouts import prediction_nrmse
+from .schemes import Accumulative
+from .validation import fold_mean, validate
+
+
+def forecast(
+    model: ESNForecaster,
+    series: Any,
+    horizon: int,
+    *,
+    level: float = 0.9,
+    season: int | None = None,
+    cv: Any = None,
+    actual: Any = None,
+) -> xr.Dataset:
+    """Fit `model` to `series`, continue it, and say how far to trust that.
+
+    Parameters
+    ----------
+    level : float
+        The share of the validation errors that the band would have covered.
+    season : int
+        The period of the last-season baseline. By default it is the model's or the data set's.
+    cv : scheme
+        By default, up to 20 accumulative forecasts of `horizon` steps in the series' second half.
+    actual : array
+        What really followed, to add `test_nrmse`.
+
+    Returns
+    -------
+    xarray.Dataset
+        `forecast` over (method, time, channel), where the methods are "esn", "last value" and,
+        given a season, "last season"; `lower` and `upper`; and `validation_nrmse` over method.
+    """
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, not {level!r}.")
+    stages = model._stages(series)
+    fitted = model._seeded()._fit(stages)
+    (values,) = stages.data.arrays
+    predicted = np.reshape(np.asarray(fitted.predict(horizon)), (horizon, -1))
+    season = season or fitted.settings_["season"] or getattr(stages.dataset, "season", None)
+    periods = {"last value": 1} | ({"last season": season} if season else {})
+    if cv is None:
+        room = (len(values) - 1 - fitted.settings_["washout"]) // 2 - horizon
+        if room < 3:
+            raise ValueError(
+                f"The series is too short to validate a horizon of {horizon} for the band. Use at "
+                f"most {max(horizon + room - 3, 0)}, or model.predict, which gives no band."
+            )
+        cv = Accumulative(min(20, room), validation_size=horizon)
+    blocks = [(s, out[:, 0]) for s, out in validate(fitted, stages, cv).fits.outputs]
+
+    def methods(esn: np.ndarray, start: int) -> list[np.ndarray]:
+        return [esn, *(_repeated(values[:start], p, len(esn)) for p in periods.values())]
+
+    scores = [[prediction_nrmse(values[s], f) for f in methods(out, s[0])] for s, out in blocks]
+    margin = _margin([out - values[s] for s, out in blocks], horizon, level)
+    forecasts, timeline = methods(predicted, len(values)), fitted.timeline_
+    time = timeline.following(horizon) if timeline.columns else len(values) + np.arange(horizon)
+    result = xr.Dataset(
+        {
+            "forecast": (("method", "time", "channel"), np.array(forecasts)),
+            "lower": (("time", "channel"), predicted - margin),
+            "upper": (("time", "channel"), predicted + margin),
+            "validation_nrmse": ("method", fold_mean(np.transpose(scores))),
+        },
+        {
+            "method": ["esn", *periods],
+            "time": ("time", time),
+            "channel": stages.channel_names or range(values.shape[1]),
+        },
+        {"level": level},
+    )
+    if actual is not None:
+        true = fitted._future(actual)
+        if len(true) < horizon:
+            raise ValueError(f"actual has {len(true)} steps, fewer than horizon={horizon}.")
+        result["actual"] = ("time", "channel"), true[:horizon]
+        result["test_nrmse"] = "method", [prediction_nrmse(true[:horizon], f) for f in forecasts]
+    return result
+
+
+def _repeated(past: np.ndarray, period: int, horizon: int) -> np.ndarray:
+    last = past[-period:].astype(float)
+    return last[np.arange(horizon) % len(last)]
+
+
+def _margin(errors: list[np.ndarray], horizon: int, level: float) -> np.ndarray:
+    """(horizon, channels): the typical error at each step ahead, widened to cover `level`."""
+    shortest = min(map(len, errors))
+    if shortest < horizon:
+        raise ValueError(f"cv validates {shortest} steps ahead, fewer than horizon={horizon}.")
+    sizes = np.abs([error[:horizon] for error in errors])
+    typical = uniform_filter1d(sizes.mean(axis=0), 1 + horizon // 5, axis=0, mode="nearest")
+    typical = np.maximum(typical, np.finfo(float).tiny)
+    return typical * np.quantile(sizes / typical, level, axis=(0, 1))

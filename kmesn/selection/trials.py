@@ -1,0 +1,93 @@
+"""Run many trials through joblib: on threads by default, or wherever `parallel_config` says."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
+from typing import Any
+
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
+from tqdm import tqdm
+
+from ..engine.threads import Stopped, check_stop, engine_threads, interruptible
+
+Progress = bool | Callable[[int, int], None]
+
+
+class Trials:
+    """Maps ``function(data, job)`` over jobs, and reports progress towards `total` trials.
+
+    As a context manager, it turns Ctrl-C or a stop event into `interrupted`, so that the caller
+    keeps what has finished. `progress` is a callback (done, total), or whether to draw a bar.
+    """
+
+    def __init__(self, data: Any, total: int, name: str, progress: Progress) -> None:
+        self.data, self.total, self.progress = data, total, progress
+        self.done, self.interrupted = 0, False
+        self._sent: Any = None
+        self._bar = tqdm(
+            desc=name, total=total, unit="trial", delay=1, leave=False, disable=progress is not True
+        )
+
+    def __enter__(self) -> Trials:
+        return self
+
+    def __exit__(self, kind: Any, *_: Any) -> bool:
+        self._bar.close()
+        self.interrupted = kind in (KeyboardInterrupt, Stopped) and self.done > 0
+        if self.interrupted and kind is KeyboardInterrupt:
+            warnings.warn(f"Interrupted; keeping {self.done} finished trials.", stacklevel=3)
+        return self.interrupted
+
+    def advance(self, n: int = 1) -> None:
+        self.done += n
+        self._bar.update(n)
+        if callable(self.progress):
+            self.progress(self.done, self.total)
+
+    def run(
+        self,
+        function: Callable[[Any, Any], Any],
+        jobs: Sequence[Any],
+        collect: Callable[[Any, Any], None],
+    ) -> None:
+        """Call ``collect(job, result)`` in the order of `jobs`."""
+        backend, n_jobs = get_active_backend(prefer="threads")
+        with engine_threads() as n_threads:
+            if getattr(backend, "uses_threads", False):
+                n_jobs = min(n_jobs or n_threads, len(jobs))
+                each = n_threads if n_jobs == 1 else 1
+                calls = [
+                    delayed(copy_context().run)(_on_threads, each, function, self.data, job)
+                    for job in jobs
+                ]
+            else:
+                if self._sent is None and hasattr(backend, "client"):  # Dask: once for each worker
+                    (self._sent,) = backend.client.scatter([self.data], broadcast=True, hash=False)
+                calls = [delayed(function)(self._sent or self.data, job) for job in jobs]
+            results = Parallel(n_jobs or -1, prefer="threads", return_as="generator")(calls)
+            try:
+                for result, job in zip(results, jobs, strict=True):
+                    collect(job, result)
+                    check_stop()
+            finally:
+                with warnings.catch_warnings(action="ignore"):  # that tasks were cancelled
+                    results.close()
+
+
+@contextmanager
+def after(trials: Trials) -> Iterator[None]:
+    """Let the work that follows interrupted trials finish, though the stop event is still set."""
+    if trials.interrupted:
+        with interruptible(None):
+            yield
+    else:
+        yield
+
+
+def _on_threads(n_threads: int, function: Callable[..., Any], *args: Any) -> Any:
+    with engine_threads(n_threads):
+        return function(*args)
