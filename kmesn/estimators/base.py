@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.dataset import Dataset
 from ..engine import states
 from ..engine.sequences import Sequences
 from ..engine.threads import engine_threads
@@ -34,7 +35,11 @@ class ESN(Settings, BaseEstimator):
     settings_ : dict
         The settings as they were used, with each "auto" replaced by its value.
     channel_names_ : list of str or None
+    source_ : dict
+        After training on a Dataset: its `target`, `frame_shape` and `class_names`.
     """
+
+    _auto_drive = 1.0
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -66,20 +71,24 @@ class ESN(Settings, BaseEstimator):
 
     def variant(self, **changes: Any) -> Self:
         """An unfitted copy with some settings changed."""
-        settings = {field.name: getattr(self, field.name) for field in fields(self)}
+        settings = self._params()
         if unknown := changes.keys() - settings.keys():
             raise ValueError(f"{type(self).__name__} has no setting {min(unknown)!r}.")
         return type(self)(**settings | changes)
 
     # What follows is for kmesn.selection, which fits by way of folds.
 
+    def _params(self) -> dict[str, Any]:
+        """`get_params`, without its slow look at the signature."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def _stages(self, X: Any, y: Any = None, **extras: Any) -> Stages:
         return Stages.of(X, y, **extras)
 
     def _seeded(self) -> Self:
         """A checked copy whose random_state is a number."""
-        for field in fields(self):
-            check_setting(field.name, getattr(self, field.name))
+        for name, value in self._params().items():
+            check_setting(name, value)
         if isinstance(self.random_state, int | np.integer):
             return self.variant()
         return self.variant(random_state=check_random_state(self.random_state).randint(2**31))
@@ -113,6 +122,13 @@ class ESN(Settings, BaseEstimator):
     ) -> FoldFits:
         raise NotImplementedError
 
+    def _has_one_channel(self, stages: Stages) -> bool:
+        """Single frames of one channel leave nothing to cluster, so "auto" takes a window, unless
+        the input is to be taken as it is."""
+        return (
+            stages.data.n_channels == 1 and isinstance(self.input_init, str) and bool(self.scaling)
+        )
+
     def _window_lags(self) -> range:
         return range((self.window - 1) * self.dilation, -1, -self.dilation)
 
@@ -136,9 +152,11 @@ class ESN(Settings, BaseEstimator):
         self.centroids_ = None if layer.centroids is None else layer.encoder.decode(layer.centroids)
         self.output_weights_ = weights.copy()
         self.n_features_in_, self.channel_names_ = stages.data.n_channels, stages.channel_names
-        self.settings_ = {field.name: getattr(model, field.name) for field in fields(model)}
+        self.source_ = _described(stages.dataset)
+        self._fitted_params, self.settings_ = self._params(), model._params()
         self.settings_ |= {"alpha": float(alpha), "input_scaling": self.reservoir_.input_scaling}
-        vars(self).pop("cv_results_", None)
+        for outdated in ("cv_results_", "search_results_"):
+            vars(self).pop(outdated, None)
         return self
 
     def _run_on(self, X: Any, washout: int = 0) -> Run:
@@ -148,6 +166,16 @@ class ESN(Settings, BaseEstimator):
         reservoir = self.reservoir_
         drive = states.project(data, reservoir.encoder, reservoir.input_weights)
         return Run(reservoir, data, drive, washout)
+
+
+def _described(dataset: Dataset | None) -> dict[str, Any]:
+    if dataset is None:
+        return {}
+    return {
+        "target": dataset.target_name,
+        "frame_shape": dataset.frame_shape and list(dataset.frame_shape),
+        "class_names": {str(label): name for label, name in dataset.class_names.items()},
+    }
 
 
 def _check_washout(washout: int, data: Sequences) -> None:

@@ -44,6 +44,10 @@ class ESNForecaster(ESN):
     season: Any = "auto"
     n_seasons: int = 1
 
+    # A nearly linear reservoir with a short memory stays stable in the closed loop.
+    spectral_radius: float = 0.6
+    _auto_drive = 0.1
+
     def fit(self, series: Any, y: None = None, unlabelled: Any = None) -> Self:
         """Learn to predict each value of `series` from those before it."""
         return self._fit(self._stages(series, y, unlabelled=unlabelled))
@@ -107,12 +111,14 @@ class ESNForecaster(ESN):
             # Only an unbroken stretch shows a season, so take the longest that may be seen.
             start, stop = max(seen or [(0, len(series))], key=lambda span: span[1] - span[0])
             seasons = stages.remember(
-                ("seasons", start, stop), lambda: find_seasons(series[start:stop].astype(float))
+                ("seasons", start, stop), lambda: find_seasons(series[start:stop])
             )
-            fitting = [s for s in seasons if 2 * s * self.n_seasons < stop - start]
+            fitting = [
+                s for s, steady in seasons if steady and 2 * s * self.n_seasons < stop - start
+            ]
             self.season = fitting[0] if fitting else None
         if self.window == "auto":
-            self.window = 1
+            self.window = 4 if self._has_one_channel(stages) and len(series) > 20 else 1
         lags = set(self._window_lags())
         for past in range(1, self.n_seasons + 1) if self.season else ():
             lags |= {past * self.season - 1, past * self.season}  # level with the next step and now

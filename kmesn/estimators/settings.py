@@ -22,7 +22,8 @@ class Settings:
     input_init : "kmeans", "random" or (K, channels) array
         "random" is the basic ESN. An array gives the centroids, in the data's own units.
     input_scaling : float or "auto"
-        The paper's α_u. "auto" brings the input drive Win·u to a root mean square of 1.
+        The paper's α_u. "auto" brings the input drive Win·u to a root mean square of 1,
+        or of 0.1 in a forecaster.
     spectral_radius : float
         The largest absolute eigenvalue of the recurrent weights, ρ.
     leakage : float
@@ -39,8 +40,8 @@ class Settings:
     scaling : "standard", "minmax", "pixels" or None
         How each channel is scaled. "pixels" divides by 255; None takes the input as it is.
     window : int or "auto"
-        The frames in each input, so that centroids become short shapes. "auto" is 8 for a pooled
-        readout on one scaled channel, and otherwise 1.
+        The frames in each input, so that centroids become short shapes. "auto" is 1, except on
+        a single scaled channel: there it is 8 for a pooled readout, and 4 for a forecaster.
     dilation : int
         The steps between the frames of a window.
     normalize_centroids : bool

@@ -175,14 +175,15 @@ class Stages:
             )
         return layer
 
-    def auto_input_scaling(self, layer: InputLayer) -> float:
-        """The input scaling at which the drive Win·u has a root mean square of 1."""
+    def auto_input_scaling(self, model: Any) -> float:
+        """The input scaling that gives the drive Win·u a set root mean square."""
+        layer = self.input_layer(model)
 
         def compute() -> float:
             drive = self.sample(layer.encoder, layer.key[0].seen) @ layer.weights.T
             return 1 / (float(np.sqrt(np.mean(np.square(drive, dtype=float)))) or 1)
 
-        return self.remember(("auto scaling", layer.key), compute)
+        return model._auto_drive * self.remember(("auto scaling", layer.key), compute)
 
     def drive(self, layer: InputLayer) -> states.Drive:
         def compute() -> states.Drive:
@@ -207,7 +208,7 @@ class Stages:
         reservoir = states.Reservoir(
             layer.encoder,
             layer.weights,
-            self.auto_input_scaling(layer) if auto else float(model.input_scaling),
+            self.auto_input_scaling(model) if auto else float(model.input_scaling),
             sources,
             strengths * model.spectral_radius,
             bias * model.bias_scaling,

@@ -76,8 +76,7 @@ class _Supervised(ESN):
                 'for each frame. Use readout="frames".'
             )
         if self.window == "auto":
-            learnt = isinstance(self.input_init, str) and self.scaling is not None
-            self.window = 8 if learnt and self.readout == "pooled" and data.n_channels == 1 else 1
+            self.window = 8 if self.readout == "pooled" and self._has_one_channel(stages) else 1
         if self.whitening == "auto":
             self.whitening = float(self.window > 1)
         if self.remove_level and self.window * data.n_channels == 1:

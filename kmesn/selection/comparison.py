@@ -14,7 +14,6 @@ from ..engine.threads import engine_threads
 from ..estimators.base import ESN
 from ..estimators.forecaster import ESNForecaster
 from ..estimators.stages import Stages
-from .clusters import input_layer
 from .splitting import plan, reusable
 from .trials import Progress, Trials
 from .validation import Model, checked_scoring, error_name, fold_mean, validate
@@ -26,9 +25,8 @@ def auto_input_scaling(model: ESN, X: Any, y: Any = None, cv: Any = None) -> flo
     """The number that ``input_scaling="auto"`` stands for, in a fit or under `cv`."""
     stages = model._stages(X, y)
     with engine_threads():
-        if cv is None:
-            return stages.auto_input_scaling(input_layer(model, stages))
-        return stages.auto_input_scaling(stages.input_layer(plan(model, stages, cv)[0]))
+        resolved = model._seeded()._resolved(stages) if cv is None else plan(model, stages, cv)[0]
+        return stages.auto_input_scaling(resolved)
 
 
 def matched(model: Model, X: Any, y: Any = None, cv: Any = None, **changes: Any) -> Model:

@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 
 from ..estimators.forecaster import ESNForecaster
 from ..estimators.readouts import prediction_nrmse
-from .schemes import Accumulative
+from .splitting import default_cv
 from .validation import fold_mean, validate
 
 
@@ -51,14 +51,7 @@ def forecast(
     predicted = np.reshape(np.asarray(fitted.predict(horizon)), (horizon, -1))
     season = season or fitted.settings_["season"] or getattr(stages.dataset, "season", None)
     periods = {"last value": 1} | ({"last season": season} if season else {})
-    if cv is None:
-        room = (len(values) - 1 - fitted.settings_["washout"]) // 2 - horizon
-        if room < 3:
-            raise ValueError(
-                f"The series is too short to validate a horizon of {horizon} for the band. Use at "
-                f"most {max(horizon + room - 3, 0)}, or model.predict, which gives no band."
-            )
-        cv = Accumulative(min(20, room), validation_size=horizon)
+    cv = default_cv(fitted, stages, horizon) if cv is None else cv
     blocks = [(s, out[:, 0]) for s, out in validate(fitted, stages, cv).fits.outputs]
 
     def methods(esn: np.ndarray, start: int) -> list[np.ndarray]:

@@ -52,6 +52,8 @@ class Search(BaseEstimator):
     Attributes
     ----------
     best_params_, best_score_, best_estimator_
+    base_estimator_
+        The estimator that the trials varied: seeded, and with the washout that they shared.
     results_ : xarray.Dataset
         Each setting, `step` and `score` over `trial`; `mse` and `error` over `trial` and `fold`.
         It can be read while the search runs.
@@ -93,7 +95,7 @@ class Search(BaseEstimator):
                 if not self._trials:  # so that K-Means and the projection travel with the data
                     _warm_up(jobs[0], stages)
                 trials.run(_score, jobs, collect)
-        self.interrupted_, self._model = trials.interrupted, model
+        self.interrupted_, self.base_estimator_ = trials.interrupted, model
         if self.refit:
             with after(trials):
                 self.best_estimator_ = self._final_model(model, stages, cv)

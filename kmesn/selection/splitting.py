@@ -14,7 +14,7 @@ from ..estimators.folds import Folds, runs_of
 from ..estimators.forecaster import ESNForecaster
 from ..estimators.stages import Stages
 from ..estimators.supervised import ESNClassifier
-from .schemes import KFold, Scheme, within
+from .schemes import Accumulative, KFold, Scheme, within
 
 
 def plan(model: ESN, stages: Stages, cv: Any) -> tuple[Any, Folds]:
@@ -28,6 +28,25 @@ def plan(model: ESN, stages: Stages, cv: Any) -> tuple[Any, Folds]:
         folds = make_folds(cv, resolved, stages)
         resolved = resolved._resolved(stages, folds.seen_by_all)
     return resolved, folds
+
+
+def default_cv(model: ESN, stages: Stages, horizon: int | None = None) -> Scheme:
+    """Five folds, or as many as there are sequences or groups; for a series, twenty forecasts."""
+    data = stages.data
+    if isinstance(model, ESNForecaster):
+        horizon = horizon or max(3, data.n_frames // 20)
+        room = (data.n_frames - 1 - model._seeded()._resolved(stages).washout) // 2 - horizon
+        if room < 3:
+            raise ValueError(
+                f"A series of {data.n_frames} steps is too short to validate {horizon} steps "
+                "ahead. Lower horizon."
+            )
+        return Accumulative(min(20, room), validation_size=horizon)
+    if stages.groups is not None:
+        return KFold(max(2, min(5, len(set(stages.groups)))))
+    if stages.per_frame and len(data) < 5:
+        return KFold(5, over="time")
+    return KFold(max(2, min(5, len(data))))
 
 
 def make_folds(cv: Any, model: ESN, stages: Stages) -> Folds:

@@ -1,0 +1,35 @@
+"""The estimator and the training data that suit a data set."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..estimators.base import ESN
+from ..estimators.forecaster import ESNForecaster
+from ..estimators.stages import Stages
+from ..estimators.supervised import ESNClassifier, ESNRegressor
+
+
+def model_for(X: Any, y: Any = None) -> ESN:
+    """An untuned estimator for a Dataset's task, or for the kind of values in `y`."""
+    if isinstance(X, Stages):
+        X, y = X.dataset or X, X.y
+    if isinstance(X, Dataset):
+        if X.task == "forecasting":
+            return ESNForecaster()
+        return ESNRegressor() if X.task.endswith("regression") else ESNClassifier()
+    if y is None:
+        return ESNForecaster()
+    values = np.concatenate([np.ravel(entry) for entry in y])
+    fractions = values.dtype.kind == "f" and (np.nan_to_num(values) % 1).any()
+    return ESNRegressor() if fractions else ESNClassifier()
+
+
+def held_out_error(model: Any, data: Dataset) -> float | None:
+    """A fitted model's error on the test split, if there is one with targets."""
+    if isinstance(model, ESNForecaster):
+        return model.error(data.X_test) if data.X_test else None
+    return None if data.y_test is None else model.error(data.X_test, data.y_test)
