@@ -2,26 +2,35 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from kmesn.data import limits
-from kmesn.data.dataset import DataError, Dataset, Task
-from kmesn.data.part import Options, Part
+from kmesn.data.dataset import DataError, Dataset, Task, naming
+from kmesn.data.names import find, quote
+from kmesn.data.part import Column, Options, Part
+
+MAX_GUESSED_CLASSES = 20
+NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?", re.ASCII)
 
 
 def assemble(name: str, train: Part, options: Options) -> Dataset:
     """Check and complete a training part and its test part."""
     parts = [train] if train.test is None else [train, train.test]
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    if train.test:
+        with naming("the test part"):
+            select_channels(train.test, train.channel_names)
     n_channels = _check_shapes(parts)
     X, n_filled = zip(*(_fill_gaps(part, train) for part in parts), strict=True)
     if sum(n_filled):
         notes.append(f"Filled {sum(n_filled):,} missing values, from earlier ones where possible.")
     task, y = _task_and_targets(parts, options, notes)
-    frame_shape = train.frame_shape or options.frame_shape
+    frame_shape = options.frame_shape or train.frame_shape
     if frame_shape and frame_shape[0] * frame_shape[1] != n_channels:
         raise DataError(f"frame_shape={frame_shape} does not fit {n_channels} channels.")
     return Dataset(
@@ -37,10 +46,25 @@ def assemble(name: str, train: Part, options: Options) -> Dataset:
         class_names=train.class_names,
         groups=train.groups,
         times=train.times,
+        season=train.season if task == "forecasting" else None,
         roles=train.roles,
         notes=notes,
         n_filled=sum(n_filled),
     )
+
+
+def select_channels(part: Part, wanted: Sequence[Column] | None) -> None:
+    """Keep these channels in this order. Names can't apply to a source that has none."""
+    names = part.channel_names
+    if wanted is None or wanted == names or not (names or all(isinstance(n, int) for n in wanted)):
+        return
+    known = names or [str(number) for number in range(part.X[0].shape[1])]
+    positions = [known.index(find(name, known, "channel")) for name in wanted]
+    _check_shapes([part])
+    if part.test:
+        select_channels(part.test, wanted)
+    part.X = [x[:, positions] for x in part.X]
+    part.channel_names = names and [names[position] for position in positions]
 
 
 def _check_shapes(parts: list[Part]) -> int:
@@ -64,9 +88,10 @@ def _check_shapes(parts: list[Part]) -> int:
 def _fill_gaps(part: Part, train: Part) -> tuple[list[np.ndarray], int]:
     """Repeat the last value; before the first value, use that; with none, the training mean."""
     filled, n_filled, means = [], 0, None
+    stays = (np.float32, np.float64, np.uint8) if train.frame_shape else (np.float32, np.float64)
+    limits.check_memory(sum(8 * x.size for x in part.X if x.dtype not in stays))
     for number, x in enumerate(part.X, 1):
-        if x.dtype != np.float32 and not (x.dtype == np.uint8 and train.frame_shape):
-            x = x.astype(np.float64, copy=False)
+        x = x if x.dtype in stays else x.astype(np.float64)
         if x.dtype.kind == "f" and not np.isfinite(x).all():
             if np.isinf(x).any():
                 step = np.argwhere(np.isinf(x))[0, 0] + 1
@@ -84,7 +109,7 @@ def _channel_means(train: Part) -> np.ndarray:
     counts = np.sum([np.isfinite(x).sum(axis=0) for x in train.X], axis=0)
     if not counts.all():
         channel = int(counts.argmin())
-        name = repr(train.channel_names[channel]) if train.channel_names else channel
+        name = quote(train.channel_names[channel]) if train.channel_names else channel
         raise DataError(f"channel {name} has no values.")
     return np.sum([np.nansum(x, axis=0) for x in train.X], axis=0) / counts
 
@@ -105,12 +130,15 @@ def _task_and_targets(
     labelled = [part for part in parts if part.y is not None]
     per_frame = [isinstance(part.y, list) for part in labelled]
     by_frame = wanted.startswith("frame") if wanted and "_" in wanted else any(per_frame)
-    pieces = [_per_frame(part) if by_frame else [_per_sequence(part)] for part in labelled]
-    values = natural_type(np.concatenate([piece for split in pieces for piece in split]))
+    pieces = [targets_per_frame(part) if by_frame else [_per_sequence(part)] for part in labelled]
+    flat = [piece for split in pieces for piece in split]
+    if len({piece.shape[1:] for piece in flat}) > 1:
+        raise DataError("the targets differ in shape.")
+    values = natural_type(np.concatenate(flat))
     kind = wanted.split("_")[-1] if wanted else train.kind or _propose_kind(values, notes)
     if kind == "regression":
         if values.dtype.kind == "U":
-            raise DataError(f"regression needs numbers, and a target is {str(values.flat[0])!r}.")
+            raise DataError(f"regression needs numbers, and a target is {quote(values.flat[0])}.")
         values = values.astype(np.float64)
     else:
         if values.ndim > 1:
@@ -118,13 +146,14 @@ def _task_and_targets(
         values = values.astype(str) if values.dtype.kind == "f" else values
         remedy = "If the targets are quantities, pass task='regression'."
         limits.check_count(len(pd.unique(values)), limits.MAX_CLASSES, "classes", remedy)
-    ends = np.cumsum([len(piece) for split in pieces for piece in split])
+    ends = np.cumsum(list(map(len, flat)))
     cut = iter(np.split(values, ends[:-1]))
     y = [[next(cut) for _ in split] if by_frame else next(cut) for split in pieces]
     return cast(Task, f"{'frame' if by_frame else 'sequence'}_{kind}"), [*y, None][: len(parts)]
 
 
-def _per_frame(part: Part) -> list[np.ndarray]:
+def targets_per_frame(part: Part) -> list[np.ndarray]:
+    """One array of targets per sequence, repeating a target that holds for all of it."""
     if not isinstance(part.y, list):
         return [np.repeat(part.y[i : i + 1], len(x), axis=0) for i, x in enumerate(part.X)]
     for number, (x, y) in enumerate(zip(part.X, part.y, strict=True), 1):
@@ -148,16 +177,18 @@ def natural_type(values: np.ndarray) -> np.ndarray:
         return values.astype(np.int64)
     if values.dtype.kind == "b":
         return values
+    if values.dtype.kind not in "fUO":
+        raise DataError(f"targets of type {values.dtype} are neither numbers nor text.")
     missing = pd.isna(values) | (np.isinf(values) if values.dtype.kind == "f" else False)
     if missing.any():
         raise DataError(f"target {np.argwhere(missing)[0, 0] + 1} is missing or infinite.")
     if values.dtype.kind != "f":
         codes, names = pd.factorize(values.ravel())
-        numbers = np.asarray(pd.to_numeric(names, errors="coerce"), dtype=float)
-        if not np.isfinite(numbers).all():
-            limits.check_memory(4.0 * values.size * max(len(str(name)) for name in names))
-            return np.asarray(names).astype(str)[codes].reshape(values.shape)
-        values = np.array([float(name) for name in names])[codes].reshape(values.shape)
+        texts = [str(name).strip() for name in names]
+        if not all(map(NUMBER.fullmatch, texts)):
+            limits.check_memory(4.0 * values.size * max(map(len, texts)))
+            return np.array(texts)[codes].reshape(values.shape)
+        values = np.array(texts, dtype=float)[codes].reshape(values.shape)
     whole = (values == np.round(values)).all() and np.abs(values).max() < 2**53
     return values.astype(np.int64) if whole else values
 
@@ -166,7 +197,10 @@ def _propose_kind(values: np.ndarray, notes: list[str]) -> str:
     if values.dtype.kind == "f" or values.ndim > 1:
         return "regression"
     n_distinct = len(pd.unique(values))
-    if values.dtype.kind == "i" and (n_distinct > 20 and 2 * n_distinct > len(values)):
+    if values.dtype.kind != "i" or n_distinct <= MAX_GUESSED_CLASSES:
+        return "classification"
+    # Many classes are numbered without large holes, and each has several examples.
+    if np.ptp(values) > 1.25 * n_distinct or n_distinct > min(len(values) / 2, 100):
         notes.append(
             f"The {n_distinct} different whole targets are taken as quantities; "
             "task='classification' takes them as classes."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -20,6 +22,28 @@ Task = Literal[
 
 class DataError(ValueError):
     """The data can't be read as it is; the message names the cause."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put the file or variable that is being read in front of any `DataError`."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{place}: {error}") from error.__cause__
+
+
+@contextmanager
+def parsing(what: str) -> Iterator[None]:
+    """Around a library's parser, which may raise any kind of exception on a damaged file."""
+    try:
+        yield
+    except DataError:
+        raise
+    except Exception as error:
+        raise DataError(
+            f"it can't be read as {what} ({str(error) or type(error).__name__})."
+        ) from error
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import psutil
 
 from kmesn.data.dataset import DataError
@@ -12,6 +14,11 @@ MAX_FILES = 100_000
 MAX_FRAMES = 20_000_000
 MAX_CHANNELS = 16_384
 MAX_CLASSES = 1_000
+MAX_PICTURE_PIXELS = 8192 * 8192
+# Below this size, data may be compressed to any degree; above it, at most by MAX_COMPRESSION.
+SMALL_BYTES = 100 * 10**6
+MAX_COMPRESSION = 100
+CONTAINER_CAP = Path("/sys/fs/cgroup/memory.max")
 
 
 def format_bytes(n_bytes: float) -> str:
@@ -25,22 +32,39 @@ def check_count(count: int, limit: int, things: str, remedy: str) -> None:
         raise DataError(f"{count:,} {things} are more than the limit of {limit:,}. {remedy}")
 
 
+def free_memory() -> int:
+    """Bytes that this process can still take, within its own cap and its container's."""
+    free, process = [psutil.virtual_memory().available], psutil.Process()
+    if hasattr(process, "rlimit"):
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        if cap != psutil.RLIM_INFINITY:
+            free.append(cap - process.memory_info().vms)
+    if CONTAINER_CAP.is_file() and (text := CONTAINER_CAP.read_text().strip()).isdigit():
+        free.append(int(text) - process.memory_info().rss)
+    return max(0, min(free))
+
+
 def check_memory(n_bytes: float, remedy: str = "Use fewer frames or channels.") -> None:
     """Refuse reading that needs more memory than is free."""
-    free = psutil.virtual_memory().available
-    if n_bytes > free:
+    if n_bytes > 10**6 and n_bytes > (free := free_memory()):
         raise DataError(
             f"reading needs about {format_bytes(n_bytes)} of memory, "
             f"and {format_bytes(free)} are free. {remedy}"
         )
 
 
-def check_unpacked(n_bytes: float) -> None:
-    """Refuse an archive or a compressed file whose contents are too large."""
-    if n_bytes > MAX_UNPACKED_BYTES:
+def unpacked_limit(path: Path) -> int:
+    """The most bytes that this file may unpack to. What it holds uncompressed is not limited."""
+    size = path.stat().st_size
+    return max(size, SMALL_BYTES, min(MAX_UNPACKED_BYTES, MAX_COMPRESSION * size))
+
+
+def check_unpacked(n_bytes: float, path: Path) -> None:
+    """Refuse a file whose contents are, or claim to be, too large."""
+    if n_bytes > (limit := unpacked_limit(path)):
         raise DataError(
-            f"it unpacks to at least {format_bytes(n_bytes)}, more than the limit of "
-            f"{format_bytes(MAX_UNPACKED_BYTES)}. Use fewer frames or channels."
+            f"it unpacks to at least {format_bytes(n_bytes)}, and the limit for a file of its size "
+            f"is {format_bytes(limit)}. Store it uncompressed, or use fewer frames or channels."
         )
     check_memory(2 * n_bytes)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -10,7 +10,14 @@ import pandas as pd
 
 from kmesn.data.dataset import DataError, Task
 
-Column = str | int
+# A table or 2-D array narrower than this holds channels, not the steps of one series a row.
+MIN_SERIES_LENGTH = 12
+WHICH_LAYOUT = (
+    "each row could be a whole series or one time step. "
+    "Pass layout='rows' for series, or layout='columns' if the columns are channels."
+)
+
+Column = str | int  # a name or a position; False says that no column has the role
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,7 @@ class Options:
 
     task: str | None = None
     target: Column | None = None
-    sequence_id: Column | None = None
+    sequence_id: Column | list[Column] | None = None
     time: Column | None = None
     channels: list[Column] | None = None
     groups: Column | None = None
@@ -33,6 +40,9 @@ class Options:
     sheet: str | None = None
     channels_first: bool | None = None
     padding: bool | None = None
+    split: bool = True
+    # Set for further files that are read like a first one; these may lack its target and time.
+    inherited: bool = False
 
     def __post_init__(self) -> None:
         choices = {
@@ -43,6 +53,8 @@ class Options:
         for name, allowed in choices.items():
             if getattr(self, name) not in (None, *allowed):
                 raise DataError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}.")
+        if self.channels is not None and (isinstance(self.channels, str) or not len(self.channels)):
+            raise DataError(f"channels must be a list of columns, not {self.channels!r}.")
         shape = self.frame_shape
         if shape is not None and not (
             np.shape(shape) == (2,)
@@ -53,6 +65,25 @@ class Options:
     @property
     def wants_target(self) -> bool:
         return self.task not in ("unlabelled", "forecasting")
+
+    @property
+    def may_lack_target(self) -> bool:
+        return self.inherited or self.task == "unlabelled"
+
+
+@dataclass
+class Table:
+    """Typed columns without roles. The index of a file's table holds its line numbers.
+
+    ``uneven`` describes a row with too few fields, which only the row-per-series layout allows.
+    ``target`` is the column that the format itself marks as the class.
+    """
+
+    frame: pd.DataFrame
+    has_header: bool = True
+    uneven: str | None = None
+    target: str | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -75,6 +106,11 @@ class Part:
     class_names: dict[Any, str] = field(default_factory=dict)
     groups: np.ndarray | None = None
     times: pd.Index | None = None
+    season: int | None = None
     roles: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     settled: dict[str, Any] = field(default_factory=dict)
+
+    def like_this(self, options: Options) -> Options:
+        """The options that read another file the way this part was read."""
+        return replace(options, **self.settled, inherited=True)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from kmesn.data import limits
+from kmesn.data.dataset import DataError
 from kmesn.data.part import Options, Part
 
 
@@ -53,3 +55,16 @@ def _is_filler(x: np.ndarray, filler: str) -> np.ndarray:
 def _length(is_filler: np.ndarray) -> int:
     """Steps up to the last real frame; a sequence without one stays whole."""
     return len(is_filler) - int(is_filler[::-1].argmin()) if len(is_filler) else 0
+
+
+def stack_channels(channels: list[np.ndarray], n_channels: int) -> list[np.ndarray]:
+    """(time, channels) arrays from their channels in turn; short channels end in gaps."""
+    lengths = np.reshape(list(map(len, channels)), (-1, n_channels))
+    n_frames = int(lengths.max(axis=1).sum())
+    limits.check_shape(n_frames, n_channels, 8)
+    if n_frames * n_channels > 100 * lengths.sum() + 10**6:
+        raise DataError("the channels of a sequence differ too much in length.")
+    X = [np.full((length, n_channels), np.nan) for length in lengths.max(axis=1)]
+    for index, values in enumerate(channels):
+        X[index // n_channels][: len(values), index % n_channels] = values
+    return X

@@ -9,8 +9,8 @@ import numpy as np
 from kmesn.data import limits
 from kmesn.data.dataset import DataError
 from kmesn.data.part import Options, Part
+from kmesn.data.readers.pictures import FRAME_SHAPE
 
-FRAME_SHAPE = (30, 30)
 PIECE_FRAMES = 5400
 DOOR_STATES = {0: "closed", 1: "half open", 2: "open"}
 
@@ -30,13 +30,13 @@ def read_yuv(path: Path, options: Options) -> Part:
     labels = _read_digits(label_file)
     if len(labels) != n_frames:
         raise DataError(f"it has {n_frames} frames, and {label_file.name} {len(labels)} labels.")
-    train, test = (
-        _pieces(frames[half], labels[half], path.stem)
-        for half in (slice(n_frames // 2), slice(n_frames // 2, None))
-    )
-    train.test, train.frame_shape = test, (height, width)
+    middle = (n_frames + 1) // 2 if options.split else n_frames
+    train = _pieces(frames[:middle], labels[:middle], path.stem)
+    if middle < n_frames:
+        train.test = _pieces(frames[middle:], labels[middle:], path.stem)
+        train.notes.append("The first half of each film trains and the second half tests.")
+    train.frame_shape = (height, width)
     train.class_names = dict(DOOR_STATES) if labels.max() < len(DOOR_STATES) else {}
-    train.notes.append("The first half of each film trains and the second half tests.")
     return train
 
 

@@ -1,0 +1,198 @@
+"""Which column of a table is the time, the sequence id, the target or a channel."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kmesn.data.dataset import DataError
+from kmesn.data.names import (
+    CLASS_NAME,
+    GROUP_NAME,
+    MAYBE_TIME_NAME,
+    ROW_NAME,
+    SEQUENCE_NAME,
+    TARGET_NAME,
+    TIME_NAME,
+    find,
+    is_named,
+    listing,
+    match,
+    quote,
+    words,
+)
+from kmesn.data.part import Options, Table
+from kmesn.data.readers import columns as col
+
+
+class Roles:
+    """The user's choices, then what the names say, then what the values say.
+
+    ``of`` maps each column to its role; `having` lists the columns with one role.
+    """
+
+    def __init__(self, table: Table, options: Options) -> None:
+        self.table, self.frame, self.options = table, table.frame, options
+        self.of: dict[str, str] = {}
+        self._take_options()
+        for name in self._free():
+            if self.frame[name].isna().all():
+                self.of[name] = "ignored: empty"
+        if table.has_header:
+            self._read_names()
+        self._find_times()
+        self._find_sequence_id()
+        self._find_target()
+        self._find_channels()
+
+    def having(self, role: str) -> list[str]:
+        return [name for name, its_role in self.of.items() if its_role == role]
+
+    def _free(self) -> list[str]:
+        return [name for name in self.frame.columns if name not in self.of]
+
+    def _last_values(self, name: str) -> bool:
+        """Whether no other column is left to be a channel."""
+        others = (self.frame[other] for other in self._free() if other != name)
+        return not self.having("channel") and not any(map(col.is_numeric, others))
+
+    def _propose(self, name: str, role: str, option: Any) -> None:
+        """Give a role, unless the user gave it to another column or to none."""
+        self.of[name] = role if option is None else f"ignored: looks like a {role}"
+
+    def _take_options(self) -> None:
+        options, names = self.options, list(self.frame.columns)
+        given = {
+            "channel": options.channels,
+            "target": options.target,
+            "sequence id": options.sequence_id,
+            "time": options.time,
+            "group": None if options.groups == options.sequence_id else options.groups,
+        }
+        may_lack = ("target", "time", "group") if options.may_lack_target else ()
+        for role, wanted in given.items():
+            if wanted is None or wanted is False:
+                continue
+            for each in [wanted] if np.isscalar(wanted) else wanted:
+                if role in may_lack and match(each, names) is None:
+                    continue
+                name = find(each, names)
+                if name in self.of:
+                    raise DataError(f"column {quote(name)} is both {self.of[name]} and {role}.")
+                self.of[name] = role
+
+    def _read_names(self) -> None:
+        options = self.options
+        is_coordinate = any(is_named(name, "x") for name in self.frame.columns)
+        for name in self._free():
+            column = self.frame[name]
+            if is_named(name, TIME_NAME) or col.holds_times(column):
+                self._propose(name, "time", options.time)
+            elif is_named(name, ROW_NAME) and not self._last_values(name):
+                if column.is_unique and col.could_be_key(column):
+                    self.of[name] = "row number"
+                elif col.is_whole(column) or column.is_monotonic_increasing:
+                    self._propose(name, "time", options.time)
+            elif is_named(name, CLASS_NAME) or name == self.table.target:
+                self._propose(name, "target", options.target)
+            elif is_named(name, GROUP_NAME):
+                self._propose(name, "group", options.groups)
+            elif is_named(name, SEQUENCE_NAME):
+                self._propose(name, "sequence id", options.sequence_id)
+                if column.is_unique:
+                    self.of[name] = "row number"
+        for name in self._free():
+            if is_named(name, TARGET_NAME) and not self._last_values(name):
+                if not (words(name) == "y" and is_coordinate):
+                    self._propose(name, "target", options.target)
+
+    def _find_times(self) -> None:
+        for name in self._free():
+            column = self.frame[name]
+            if col.holds_times(column):
+                self._propose(name, "time", self.options.time)
+            elif col.is_numeric(column) and not self._last_values(name):
+                unnamed_first = not self.table.has_header and name == self.frame.columns[0]
+                suspect = is_named(name, MAYBE_TIME_NAME)
+                if (
+                    col.is_counter(column)
+                    or (suspect and self._advances(column))
+                    or (unnamed_first and len(column) > 8 and (col.steps(column) > 0).all())
+                ):
+                    self._propose(name, "time", self.options.time)
+
+    def _advances(self, column: pd.Series) -> bool:
+        """Whether values mostly rise, or recur on a grid that the sequences share."""
+        if len(column) < 2 or (col.steps(column) > 0).mean() > 0.8:
+            return True
+        ids = self.having("sequence id") + self.having("group")
+        if ids:
+            return not self.frame.duplicated([*ids, column.name]).any() and (
+                column.nunique() < 0.75 * len(column) or col.is_whole(column)
+            )
+        return col.is_counter(column.sort_values())
+
+    def _find_sequence_id(self) -> None:
+        """Where times repeat and nothing is named an id, look for the column that explains it."""
+        times = self.having("time")
+        named = self.having("sequence id") or self.having("group")
+        if named or not times or self.options.sequence_id is False:
+            return
+        if self.frame.duplicated(times).mean() < 0.25:
+            return
+        found = [
+            name
+            for name in self._free()
+            if col.could_be_key(column := self.frame[name])
+            and column.nunique() <= len(column) / 2
+            and not self.frame.duplicated([*times, name]).any()
+        ]
+        if len(found) > 1:
+            raise DataError(
+                f"the times in {listing(times)} repeat, and any of {listing(found)} could tell the "
+                "sequences apart. Name one with sequence_id=."
+            )
+        self.of |= dict.fromkeys(found, "sequence id")
+
+    def _find_target(self) -> None:
+        options, targets = self.options, self.having("target")
+        if options.target is None and not targets and options.task != "forecasting":
+            ids = self.having("sequence id")
+            free, all_names = self._free(), self.frame.columns
+            targets = [
+                name
+                for name in free
+                if col.could_be_labels(self.frame[name], name in (all_names[0], all_names[-1]))
+                and not (col.is_numeric(self.frame[name]) and self._last_values(name))
+            ]
+            if ids and len(targets) > 1:
+                distinct = self.frame.groupby(ids, observed=True)[targets].nunique().max()
+                targets = [name for name in targets if distinct[name] == 1] or targets
+            targets = [name for name in targets if not col.is_numeric(self.frame[name])] or targets
+            if len(targets) == 1:
+                self.of[targets[0]] = "target"
+        if len(targets) > 1 and options.target is None and options.wants_target:
+            raise DataError(
+                f"any of {listing(targets)} could be the target. Name one with target=, "
+                "or pass target=False if there is none."
+            )
+
+    def _find_channels(self) -> None:
+        for name in self._free():
+            column = self.frame[name]
+            holds_numbers = col.is_numeric(column) or col.is_spoilt_number(column)
+            if self.options.channels is not None:
+                self.of[name] = "ignored"
+            else:
+                self.of[name] = "channel" if holds_numbers else "ignored: text"
+        targets = self.having("target")
+        if targets and self.options.task == "forecasting" and self.options.target is not None:
+            self.of |= dict.fromkeys(self.having("channel"), "ignored")
+        if not self.having("channel") and self.options.target is not None:
+            self.of |= dict.fromkeys(targets, "channel")  # a target alone is a series to forecast
+        if not self.having("channel"):
+            raise DataError(
+                f"no column holds input values; there are {listing(list(self.of))}. Name some with channels=."
+            )
