@@ -45,6 +45,7 @@ def assemble(name: str, train: Part, options: Options) -> Dataset:
         frame_shape=(int(frame_shape[0]), int(frame_shape[1])) if frame_shape else None,
         class_names=train.class_names,
         groups=train.groups,
+        sequence_ids=train.sequence_ids,
         times=train.times,
         season=train.season if task == "forecasting" else None,
         roles=train.roles,
@@ -172,7 +173,7 @@ def _per_sequence(part: Part) -> np.ndarray:
 
 
 def natural_type(values: np.ndarray) -> np.ndarray:
-    """Targets as integers if all are whole numbers, else as floats if all are numbers, else text."""
+    """Targets as integers if all are whole numbers, else floats if all are numbers, else text."""
     if values.dtype.kind in "iu":
         return values.astype(np.int64)
     if values.dtype.kind == "b":

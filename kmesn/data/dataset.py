@@ -75,6 +75,8 @@ class Dataset:
         What the reader chose, removed or filled.
     n_filled : int
         Missing values that were filled.
+    sequence_ids : list of str or None
+        The id or file behind each training sequence, where the source has them.
     """
 
     name: str
@@ -94,6 +96,7 @@ class Dataset:
     roles: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     n_filled: int = 0
+    sequence_ids: list[str] | None = None
 
     @property
     def series(self) -> pd.Series | pd.DataFrame:

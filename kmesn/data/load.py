@@ -14,6 +14,7 @@ from kmesn.data.dataset import DataError, Dataset, naming
 from kmesn.data.part import Options, Part
 from kmesn.data.published import PAPER_SETS, locate_paper_set
 
+INTERNAL_OPTIONS = ("inherited", "guess_target")
 TRAIN_IN_NAME = re.compile(r"(?<![a-z])train(?![a-z])", re.IGNORECASE)
 
 
@@ -83,7 +84,7 @@ def load_data(source: Any, *, test: Any = None, **options: Any) -> Dataset:
 
 
 def make_options(given: dict[str, Any]) -> Options:
-    known = [field.name for field in fields(Options) if field.name != "inherited"]
+    known = [field.name for field in fields(Options) if field.name not in INTERNAL_OPTIONS]
     if unknown := given.keys() - known:
         raise DataError(f"There is no option {min(unknown)!r}; there are test, {', '.join(known)}.")
     given = {name: value for name, value in given.items() if value is not None}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,17 @@ from kmesn.data.dataset import DataError
 
 # Patterns for a name's words; see `words`.
 CLASS_NAME = r"(.* )?(labels?|class)( ?(id|name|val))?|(activity|category|action|gesture)( id)?"
-TARGET_NAME = r"target|y|outcome"
+TARGET_NAME = r"target|outcome"
 SEQUENCE_NAME = (
     r"(sequence|seq|series|trial|recording|run|clip|case|instance|episode|session|segment)"
     r" ?(id|no|nr|number|name|index)?|(.* )?u?u?id"
 )
 GROUP_NAME = r"(group|subject|person|user|participant|patient|speaker) ?(id|no|nr|number|name)?"
-ROW_NAME = r"|unnamed \d+|index|idx|row ?(names?|id|no|number)?|no|nr|obs|level \d"
+UNNAMED = r"|unnamed \d+"
+ROW_NAME = r"index|idx|row ?(names?|id|no|number)?|no|nr|obs|level \d"
 TIME_NAME = (
     r"(date ?)?time( ?(stamp|step|point|index|s|sec|ms))?|date|ds|zeit|datum|fecha|epoch|step"
-    r"|(frame|sample)( (id|no|nr|number|index))?|year|quarter|month|week|day|hour|minute|secs?|seconds?"
+    r"|frame( (id|no|nr|number|index))?|year|quarter|month|week|day|hour|minute|secs?|seconds?"
 )
 MAYBE_TIME_NAME = r"t|ts|ms|period|elapsed.*|(.* )?(time|timestamp|date)( .*)?"
 
@@ -36,6 +37,11 @@ def is_named(name: object, pattern: str) -> bool:
     return re.fullmatch(pattern, words(name)) is not None
 
 
+def target_pattern(names: Iterable[object]) -> str:
+    """The pattern for a target's name among these. Beside an x, a y is a coordinate."""
+    return TARGET_NAME if any(is_named(name, "x") for name in names) else f"{TARGET_NAME}|y"
+
+
 def letters(name: object) -> str:
     """A name without case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", str(name).casefold())
@@ -44,7 +50,7 @@ def letters(name: object) -> str:
 def match(wanted: Any, names: Sequence[str]) -> str | None:
     """The name that ``wanted`` means: itself, another spelling of it, or a position from 0."""
     if isinstance(wanted, int | np.integer):
-        return names[wanted] if -len(names) <= wanted < len(names) else None
+        return names[int(wanted)] if -len(names) <= wanted < len(names) else None
     if wanted in names:
         return wanted
     for spell in (str.casefold, letters):

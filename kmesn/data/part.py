@@ -43,6 +43,8 @@ class Options:
     split: bool = True
     # Set for further files that are read like a first one; these may lack its target and time.
     inherited: bool = False
+    # Unset where folders give the labels: then only a column's name can make it the target.
+    guess_target: bool = True
 
     def __post_init__(self) -> None:
         choices = {
@@ -105,6 +107,7 @@ class Part:
     frame_shape: tuple[int, int] | None = None
     class_names: dict[Any, str] = field(default_factory=dict)
     groups: np.ndarray | None = None
+    sequence_ids: list[str] | None = None
     times: pd.Index | None = None
     season: int | None = None
     roles: dict[str, str] = field(default_factory=dict)

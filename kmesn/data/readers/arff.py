@@ -64,7 +64,9 @@ def read_arff(path: Path, options: Options) -> Table | Part:
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[str], list[str], int]:
     """The names and types of the outer attributes, and the number of inner ones."""
-    names, types, n_inner, inside = [], [], 0, False
+    names: list[str] = []
+    types: list[str] = []
+    n_inner, inside = 0, False
     for number, line in lines:
         tag = line.split()[0].lower()
         if tag == "@data":

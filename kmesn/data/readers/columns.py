@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from unicodedata import normalize
+
 import numpy as np
 import pandas as pd
 
@@ -113,7 +115,22 @@ def targets_of(frame: pd.DataFrame, part: Part) -> np.ndarray:
         return values_of(frame)
     if not part.kind and mostly(column, r"-?\d+\.\d*[1-9]\d*(e.*)?"):
         return values_of(frame)[:, 0]  # a word among quantities must not turn them into classes
-    return column.to_numpy()
+    return column.to_numpy() if is_numeric(column) else _typed_labels(column)
+
+
+def _typed_labels(column: pd.Series) -> np.ndarray:
+    """Labels that look the same are the same. Those that nearly do are probably a slip."""
+    codes, labels = pd.factorize(column.astype(str))
+    labels = [normalize("NFC", label).replace("\u00a0", " ") for label in labels]
+    spellings: dict[str, str] = {}
+    for code, label in enumerate(labels):
+        first = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if first != label and len(label) > 2:
+            raise DataError(
+                f"{at_first(pd.Series(codes == code, column.index))}: {quote(label)} is nearly "
+                f"the label {quote(first)}. Spell them alike, or clearly apart."
+            )
+    return np.array(labels, object)[codes]
 
 
 def group_names(column: pd.Series) -> np.ndarray:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from kmesn.data.dataset import DataError, parsing
 from kmesn.data.names import find, listing, quote
 from kmesn.data.part import Options, Table
 from kmesn.data.readers.archive import open_zip
-from kmesn.data.readers.grid import Row, make_table
+from kmesn.data.readers.grid import HEAD_ROWS, Row, make_table
 
 MAX_ROWS = 2**20  # Excel's own limit
 
@@ -25,9 +26,12 @@ def read_xlsx(path: Path, options: Options) -> Table:
     with parsing("an Excel workbook"), path.open("rb") as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
         with closing(load_workbook(file, read_only=True, data_only=True)) as book:
-            sheet = book[_choose(book.sheetnames, options)]
-            sheet.reset_dimensions()  # many programs write a wrong size
-            return _table(sheet.iter_rows(values_only=True), book.sheetnames, path, options)
+
+            def rows(name: str) -> Iterable[Any]:
+                book[name].reset_dimensions()  # many programs write a wrong size
+                return book[name].iter_rows(values_only=True)
+
+            return _table(rows, [sheet.title for sheet in book.worksheets], path, options)
 
 
 def read_xls(path: Path, options: Options) -> Table:
@@ -41,21 +45,27 @@ def read_xls(path: Path, options: Options) -> Table:
             is_error = cell.ctype == xlrd.XL_CELL_ERROR
             return xlrd.error_text_from_code[cell.value] if is_error else cell.value
 
-        sheet = book.sheet_by_name(_choose(book.sheet_names(), options))
-        rows = (list(map(value, row)) for row in sheet.get_rows())
+        def rows(name: str) -> Iterable[Any]:
+            return (map(value, row) for row in book.sheet_by_name(name).get_rows())
+
         return _table(rows, book.sheet_names(), path, options)
 
 
-def _choose(sheets: list[str], options: Options) -> str:
-    return find(options.sheet or 0, sheets, "sheet")
+def _table(
+    rows: Callable[[str], Iterable[Any]], sheets: list[str], path: Path, options: Options
+) -> Table:
+    """The chosen sheet, or else the first that is more than a cover with a few lines of text."""
 
+    def n_rows_with_values(name: str) -> int:
+        head = islice(_as_text(rows(name), path), HEAD_ROWS)
+        return sum(any(cell.lstrip("-")[:1].isdigit() for cell in cells) for _, cells in head)
 
-def _table(rows: Iterable[Any], sheets: list[str], path: Path, options: Options) -> Table:
-    table = make_table(_as_text(rows, path), options)
+    first = next((name for name in sheets if n_rows_with_values(name) > 2), 0)
+    name = find(first if options.sheet is None else options.sheet, sheets, "sheet")
+    table = make_table(_as_text(rows(name), path), options)
     table.uneven = None  # a sheet does not store the empty cells at the end of a row
     if len(sheets) > 1:
-        chosen = quote(_choose(sheets, options))
-        table.notes.append(f"Read the sheet {chosen} of {listing(sheets)}; sheet= picks another.")
+        table.notes.append(f"Read {quote(name)} of the sheets {listing(sheets)}; see sheet=.")
     return table
 
 

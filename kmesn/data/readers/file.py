@@ -1,4 +1,4 @@
-"""The reader for each kind of file. Readers are imported when needed, as their libraries are slow."""
+"""The reader for each kind of file, imported when needed since some libraries load slowly."""
 
 from __future__ import annotations
 

@@ -19,6 +19,7 @@ from kmesn.data.names import listing
 from kmesn.data.part import Options, Part
 from kmesn.data.readers import archive, file
 from kmesn.data.readers.file import IMAGES, READERS, TABLES, VIDEOS, suffix
+from kmesn.data.readers.npy import is_set_of_variables, read_npy_files
 
 NOT_DATA = re.compile(r"\.|__MACOSX|~\$|(readme|licen[cs]e|changelog|citation)\b", re.IGNORECASE)
 TRAIN, TEST = re.compile("train", re.IGNORECASE), re.compile("test", re.IGNORECASE)
@@ -57,6 +58,8 @@ def read_files(folder: Path, paths: list[Path], options: Options) -> Part:
     if not paths:
         raise DataError("it holds no data files. Archives inside archives are not opened.")
     folder = _common_folder(paths)
+    if options.labels is None and is_set_of_variables(paths):
+        return read_npy_files(paths, options)
     tops = {path: path.relative_to(folder).parts[0] for path in paths}
     train = [path for path in paths if TRAIN.search(tops[path])]
     test = [path for path in paths if TEST.search(tops[path]) and not TRAIN.search(tops[path])]
@@ -92,8 +95,7 @@ def _read_split(root: Path, paths: list[Path], options: Options) -> Part:
             and suffix(data[0]) in VIDEOS
         ):
             raise DataError("with several videos, the table of ranges needs a column named file.")
-    elif in_folders and options.target is None and not (options.task or "").startswith("frame"):
-        options = replace(options, target=False)  # the folders are the labels
+    options = replace(options, guess_target=not in_folders)
 
     parts: list[Part] = []
     names = []
@@ -114,7 +116,7 @@ def _read_split(root: Path, paths: list[Path], options: Options) -> Part:
         parts[0].notes.append(
             f"Read the {suffix(data[0]) or 'text'} files, and left out {n_unused} others."
         )
-    return _join(parts, [name.stem for name in names])
+    return _join(parts, [name.relative_to(folder).as_posix() for name in names])
 
 
 def _choose(paths: list[Path]) -> tuple[list[Path], list[Path]]:
@@ -150,6 +152,11 @@ def _join(parts: list[Part], names: list[str]) -> Part:
                 f"{listing(odd)} and {names[0]!r} differ in having labels or a test part."
             )
     joined = replace(parts[0], X=[x for part in parts for x in part.X], times=None, season=None)
+    joined.sequence_ids = [
+        name if len(part.X) == 1 else f"{name} {each}"
+        for name, part in zip(names, parts, strict=True)
+        for each in part.sequence_ids or range(len(part.X))
+    ]
     joined.notes = [note for part in parts for note in part.notes]
     if joined.y is None:
         joined.kind = None

@@ -135,7 +135,7 @@ def _find_header(grid: Grid, kinds: np.ndarray, header: bool | None) -> tuple[in
         return (None, 0) if header is False else (0, 1)
     fits = (head == usual)[:, telling].sum(axis=1)
     misfits = ((head != usual) & (head != GAP))[:, telling].sum(axis=1)
-    clean = (misfits == 0) & (2 * fits > telling.sum())
+    clean = (misfits == 0) & (2 * fits > fits.max())
     first_clean = int(clean.argmax())
     headings = [row for row in range(first_clean) if misfits[row] > fits[row]]
     start = headings[-1] + 1 if headings else 0
@@ -145,9 +145,10 @@ def _find_header(grid: Grid, kinds: np.ndarray, header: bool | None) -> tuple[in
     # Of adjacent headings, the names are the fullest row that looks least like units.
     adjacent = [row for row in headings if grid.lines[start - 1] - grid.lines[row] < start - row]
 
-    def rank(row: int) -> tuple[int, int]:
+    def rank(row: int) -> tuple[int, bool, int]:
         cells = set(filter(None, grid.row(row)))
-        return len(cells), -sum(bool(UNIT.fullmatch(cell)) for cell in cells)
+        n_units = sum(bool(UNIT.fullmatch(cell)) for cell in cells)
+        return len(cells), head[row, telling][-1] != GAP, -n_units
 
     best = max(adjacent or headings, key=rank, default=None)
     width = int((body != GAP).any(axis=0).sum())
@@ -155,6 +156,8 @@ def _find_header(grid: Grid, kinds: np.ndarray, header: bool | None) -> tuple[in
         return (start, start + 1) if header else (None, start)
     if best < start - 1 and telling.sum() == 1 and re.search(r"\b\d", "".join(grid.row(start - 1))):
         start -= 1  # with one column of values, a spoilt first value would pass for a unit
+    if start < len(head) and set(grid.row(start)) <= {"", "-", "–"}:
+        start += 1  # a row of units that says there are none
     return None if header is False else best, start
 
 
@@ -172,7 +175,7 @@ def _find_end(grid: Grid, kinds: np.ndarray, values: np.ndarray, start: int) -> 
     stop = len(kinds)
     while stop > start + 1:
         last, above = kinds[stop - 1], kinds[start : stop - 1]
-        words = [cell for cell in grid.row(stop - 1) if cell]
+        words = [cell for cell in grid.row(stop - 1) if cell] or [""]
         is_remark = (
             last[0] == WORD
             and len(words) == 1

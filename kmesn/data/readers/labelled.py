@@ -43,8 +43,7 @@ def read_xarray(data: xr.Dataset | xr.DataArray, options: Options) -> Part | Tab
         return read_variables(arrays, options)
 
     described = [name for name in variables if name not in dims]
-    is_coordinate = "x" in described
-    targets = f"{names.CLASS_NAME}|{'target' if is_coordinate else names.TARGET_NAME}"
+    targets = f"{names.CLASS_NAME}|{names.target_pattern(n for n in described if n != 'X')}"
     extras = {
         "y": choose(options.target, described, targets, "variable"),
         "groups": choose(options.groups, described, f"groups|{names.GROUP_NAME}", "variable"),
@@ -84,11 +83,11 @@ def read_xarray(data: xr.Dataset | xr.DataArray, options: Options) -> Part | Tab
         if len(blocks) == 1
         else np.concatenate([b.reshape(*b.shape[:2], -1) for b in blocks], axis=2)
     )
-    arrays = {role: arranged(data[name]) for role, name in extras.items() if name}
+    found: dict[str, Any] = {role: arranged(data[name]) for role, name in extras.items() if name}
     if extras["y"] and time in data[extras["y"]].dims:
-        arrays["y"] = list(arrays["y"])
+        found["y"] = list(found["y"])
     plain = Options(task=options.task, padding=options.padding, channels_first=False, layout="rows")
-    part = read_variables({"X": X, **arrays}, plain)
+    part = read_variables({"X": X, **found}, plain)
     part.target_name, part.settled = extras["y"], {}
     part.roles = {str(each.name): "channel" for each in inputs} | {time: "time"}
     part.roles |= {

@@ -11,7 +11,7 @@ from numpy.lib import format as npy_format
 
 from kmesn.data import limits
 from kmesn.data.dataset import DataError, naming, parsing
-from kmesn.data.names import quote
+from kmesn.data.names import letters, quote
 from kmesn.data.part import Options, Part, Table
 from kmesn.data.readers.archive import open_zip
 from kmesn.data.readers.memory import read_object
@@ -32,6 +32,20 @@ def read_npz(path: Path, options: Options) -> Part:
                 variables[name] = _read_array(file, member.file_size)
     if variables.keys() == {"arr_0", "arr_1"}:  # np.savez(path, X, y)
         variables = {"X": variables["arr_0"], "y": variables["arr_1"]}
+    return read_variables(variables, options)
+
+
+def is_set_of_variables(paths: list[Path]) -> bool:
+    """Whether files such as X_train.npy and y_train.npy make up one dataset."""
+    stems = {letters(path.stem) for path in paths if path.suffix.lower() == ".npy"}
+    return len(stems) == len(paths) and bool(stems & {"x", "xtrain", "xtr", "trainx"})
+
+
+def read_npy_files(paths: list[Path], options: Options) -> Part:
+    variables = {}
+    for path in paths:
+        with naming(path.name), path.open("rb") as file:
+            variables[path.stem] = _read_array(file, path.stat().st_size)
     return read_variables(variables, options)
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from kmesn.data.dataset import DataError
@@ -14,14 +15,14 @@ from kmesn.data.names import (
     MAYBE_TIME_NAME,
     ROW_NAME,
     SEQUENCE_NAME,
-    TARGET_NAME,
     TIME_NAME,
+    UNNAMED,
     find,
     is_named,
     listing,
     match,
     quote,
-    words,
+    target_pattern,
 )
 from kmesn.data.part import Options, Table
 from kmesn.data.readers import columns as col
@@ -42,7 +43,12 @@ class Roles:
                 self.of[name] = "ignored: empty"
         if table.has_header:
             self._read_names()
-        self._find_times()
+        for name in self._free():
+            if col.holds_times(self.frame[name]):
+                self._propose(name, "time", options.time)
+        # Ids that take turns look like a counter, so they are sought before and after counters.
+        self._find_sequence_id()
+        self._find_counters()
         self._find_sequence_id()
         self._find_target()
         self._find_channels()
@@ -75,7 +81,7 @@ class Roles:
         for role, wanted in given.items():
             if wanted is None or wanted is False:
                 continue
-            for each in [wanted] if np.isscalar(wanted) else wanted:
+            for each in wanted if isinstance(wanted, list | tuple) else [wanted]:
                 if role in may_lack and match(each, names) is None:
                     continue
                 name = find(each, names)
@@ -85,16 +91,17 @@ class Roles:
 
     def _read_names(self) -> None:
         options = self.options
-        is_coordinate = any(is_named(name, "x") for name in self.frame.columns)
+        target_name = target_pattern(self.frame.columns)
         for name in self._free():
             column = self.frame[name]
             if is_named(name, TIME_NAME) or col.holds_times(column):
                 self._propose(name, "time", options.time)
-            elif is_named(name, ROW_NAME) and not self._last_values(name):
-                if column.is_unique and col.could_be_key(column):
+            elif is_named(name, UNNAMED) and not self._last_values(name):
+                if col.could_be_key(column) or column.is_monotonic_increasing:
                     self.of[name] = "row number"
-                elif col.is_whole(column) or column.is_monotonic_increasing:
-                    self._propose(name, "time", options.time)
+            elif is_named(name, ROW_NAME) and column.is_unique and col.could_be_key(column):
+                if not self._last_values(name):
+                    self.of[name] = "row number"
             elif is_named(name, CLASS_NAME) or name == self.table.target:
                 self._propose(name, "target", options.target)
             elif is_named(name, GROUP_NAME):
@@ -104,16 +111,18 @@ class Roles:
                 if column.is_unique:
                     self.of[name] = "row number"
         for name in self._free():
-            if is_named(name, TARGET_NAME) and not self._last_values(name):
-                if not (words(name) == "y" and is_coordinate):
-                    self._propose(name, "target", options.target)
+            if is_named(name, target_name) and not self._last_values(name):
+                self._propose(name, "target", options.target)
+            elif is_named(name, "sample"):  # a whole sequence beside a time, and else a step
+                if self.having("time") and not self.frame[name].is_unique:
+                    self._propose(name, "sequence id", options.sequence_id)
+                else:
+                    self._propose(name, "time", options.time)
 
-    def _find_times(self) -> None:
+    def _find_counters(self) -> None:
         for name in self._free():
             column = self.frame[name]
-            if col.holds_times(column):
-                self._propose(name, "time", self.options.time)
-            elif col.is_numeric(column) and not self._last_values(name):
+            if col.is_numeric(column) and not self._last_values(name):
                 unnamed_first = not self.table.has_header and name == self.frame.columns[0]
                 suspect = is_named(name, MAYBE_TIME_NAME)
                 if (
@@ -158,7 +167,8 @@ class Roles:
 
     def _find_target(self) -> None:
         options, targets = self.options, self.having("target")
-        if options.target is None and not targets and options.task != "forecasting":
+        may_guess = options.guess_target and options.task != "forecasting"
+        if options.target is None and not targets and may_guess:
             ids = self.having("sequence id")
             free, all_names = self._free(), self.frame.columns
             targets = [
@@ -170,7 +180,8 @@ class Roles:
             if ids and len(targets) > 1:
                 distinct = self.frame.groupby(ids, observed=True)[targets].nunique().max()
                 targets = [name for name in targets if distinct[name] == 1] or targets
-            targets = [name for name in targets if not col.is_numeric(self.frame[name])] or targets
+            if all_names[-1] in targets and not col.is_numeric(self.frame[all_names[-1]]):
+                targets = [all_names[-1]]
             if len(targets) == 1:
                 self.of[targets[0]] = "target"
         if len(targets) > 1 and options.target is None and options.wants_target:
@@ -194,5 +205,15 @@ class Roles:
             self.of |= dict.fromkeys(targets, "channel")  # a target alone is a series to forecast
         if not self.having("channel"):
             raise DataError(
-                f"no column holds input values; there are {listing(list(self.of))}. Name some with channels=."
+                f"none of the columns {listing(list(self.of))} holds input values. "
+                "Name some with channels=."
             )
+        if self.options.frame_shape and self.options.channels is None:
+            self._keep_pixels(math.prod(self.options.frame_shape))
+
+    def _keep_pixels(self, n_pixels: int) -> None:
+        """Of the channels, keep the family P000, P001, … that fills a frame, if there is one."""
+        stems = {name: name.rstrip("0123456789") for name in self.having("channel")}
+        stem, count = Counter(stems.values()).most_common(1)[0]
+        if count == n_pixels:
+            self.of |= {name: "ignored: no pixel" for name in stems if stems[name] != stem}

@@ -18,6 +18,7 @@ from kmesn.data.readers import wide
 from kmesn.data.readers.roles import Roles
 from kmesn.data.readers.times import at_first, find_season, numbers_as_dates, parse_times
 
+DATE_NAME = r"(.* )?(date|datum|ds|time ?stamp|epoch|week|month|quarter)( ?time)?"
 CALENDAR = ["year", "month", "day", "hour", "minute", "second"]
 
 
@@ -76,7 +77,7 @@ def _read_columns(table: Table, options: Options) -> Part:
     channels, targets, groups = map(roles.having, ("channel", "target", "group"))
     ids = roles.having("sequence id")
     if options.sequence_id is None:
-        ids += groups  # trial 1 of one person is not trial 1 of the next
+        ids = groups + ids  # trial 1 of one person is not trial 1 of the next
     values = col.values_of(frame[channels])
     part = Part([], channel_names=channels if table.has_header else None)
     times = _times(frame[roles.having("time")], options)
@@ -93,6 +94,10 @@ def _read_columns(table: Table, options: Options) -> Part:
             part.season = None if part.times is None else find_season(part.times)
     if groups or (ids and options.groups is not None and options.groups == options.sequence_id):
         part.groups = col.group_names(frame[(groups or ids)[0]].iloc[order[starts]])
+    if ids:
+        firsts = frame[ids].iloc[order[starts]]
+        keys = zip(*(col.group_names(firsts[name]) for name in ids), strict=True)
+        part.sequence_ids = [" ".join(map(str, key)) for key in keys]
     part.roles = {name: roles.of[name] for name in frame.columns}
     target: Any = targets[0] if len(targets) == 1 else targets or False
     part.settled = {"channels": channels, "target": target, "sequence_id": ids or False}
@@ -106,8 +111,7 @@ def _times(columns: pd.DataFrame, options: Options) -> pd.Series | None:
         if (lacking := column.isna() | (col.is_numeric(column) and np.isinf(column))).any():
             raise DataError(f"{at_first(lacking)}: column {quote(name)} has no time.")
         if col.is_numeric(column):
-            is_date = is_named(name, "(.* )?(date|datum|ds|timestamp|epoch)( ?time)?")
-            column = numbers_as_dates(column) if is_date else column
+            column = numbers_as_dates(column) if is_named(name, DATE_NAME) else column
         elif is_named(name, "month") and col.mostly(column, "[a-z]+"):
             column = parse_times(column + " 2000", None).dt.month
         elif column.dtype.kind not in "mM":

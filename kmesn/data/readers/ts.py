@@ -31,7 +31,9 @@ def read_ts(path: Path, options: Options) -> Part:
     classes = {word.lower() for word in header.get("classlabel", [])[1:]}
     stamped = "timestamps" in is_true
 
-    numbers, texts, targets, n_channels = [], [], [], 0
+    texts: list[str] = []
+    numbers: list[int] = []
+    targets, n_channels = [], 0
     for number, line in lines:
         fields = COLON_OUTSIDE_BRACKETS.split(line) if stamped else line.split(":")
         if kind:
@@ -105,7 +107,7 @@ def _read_stamped(
     times = pd.to_numeric(stamps, errors="coerce")
     times = times if times.notna().all() else parse_times(stamps, options.dayfirst)
     channels = zip(np.split(times.to_numpy(), np.cumsum(counts)[:-1]), values, strict=True)
-    X = []
+    X: list[np.ndarray] = []
     while case := list(islice(channels, n_channels)):
         steps = np.unique(np.concatenate([when for when, _ in case]))
         limits.check_shape(len(steps), n_channels, 8)

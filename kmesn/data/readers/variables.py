@@ -45,8 +45,8 @@ def read_variables(
         rest = [name for name in variables if name not in chosen["train"].values()]
         if len(rest) != 1:
             raise DataError(
-                f"can't tell which of the variables {listing(list(variables))} holds the sequences. "
-                "Name it X or X_train, and the targets y or y_train."
+                f"any of the variables {listing(list(variables))} could hold the sequences. "
+                "Name that one X or X_train, and the targets y or y_train."
             )
         chosen["train"]["X"] = rest[0]
 
@@ -125,7 +125,7 @@ def _propose_layout(found: dict[str, dict[str, Any]], options: Options) -> str:
         return (
             "columns" if X.ndim == 1 or X.shape[1:] == tuple(options.frame_shape or ()) else "rows"
         )
-    if isinstance(y, list) or np.shape(y) == X.shape:
+    if isinstance(y, list) or (y is not None and y.shape == X.shape):
         return "rows"
     if task.startswith(("frame", "forecast")) or options.frame_shape or min(X.shape) == 1:
         return "columns"

@@ -13,11 +13,12 @@ from kmesn.data.names import (
     GROUP_NAME,
     ROW_NAME,
     SEQUENCE_NAME,
-    TARGET_NAME,
     TIME_NAME,
+    UNNAMED,
     find,
     is_named,
     match,
+    target_pattern,
 )
 from kmesn.data.part import MIN_SERIES_LENGTH, WHICH_LAYOUT, Options, Part, Table
 from kmesn.data.readers import columns as col
@@ -72,7 +73,7 @@ def read_rows(table: Table, options: Options) -> Part:
         part.groups = col.group_names(frame[group])
     if options.sequence_id is not None and options.sequence_id is not False:
         roles[find(options.sequence_id, names)] = "sequence id"
-    described = f"{ROW_NAME}|{SEQUENCE_NAME}|{GROUP_NAME}"
+    described = f"{UNNAMED}|{ROW_NAME}|{SEQUENCE_NAME}|{GROUP_NAME}"
     for name in names if table.has_header else []:
         if is_named(name, described) or not re.search(r"\d", name):
             roles.setdefault(name, "ignored")
@@ -81,10 +82,10 @@ def read_rows(table: Table, options: Options) -> Part:
         raise DataError("no columns are left to hold the series.")
     limits.check_shape(len(frame) * len(steps), 1)
     values = col.values_of(frame[steps])
-    is_short = np.isnan(values[:, -1])
-    if table.uneven and len(values) > 10 and (is_short.sum() == 1 or (~is_short).sum() == 1):
-        if len(np.unique(np.isnan(values)[:, ::-1].argmin(axis=1))) == 2:
-            raise DataError(table.uneven)
+    # One odd row among many of equal length is damage, not a set of unequal lengths.
+    counts = np.unique(np.isnan(values)[:, ::-1].argmin(axis=1), return_counts=True)[1]
+    if table.uneven and len(counts) == 2 and counts.min() == 1 and len(values) > 10:
+        raise DataError(table.uneven)
     part.X = list(values[:, :, None])
     part.roles = roles | {f"{steps[0]} … {steps[-1]}": "time steps"}
     part.settled = {"target": False if target is None else target}
@@ -107,7 +108,7 @@ def _find_target(table: Table, options: Options) -> str | None:
         if col.could_be_key(frame.iloc[:, 0]) or "regression" in (options.task or ""):
             return names[0]
         return names[-1] if col.could_be_labels(frame.iloc[:, -1], at_edge=True) else None
-    named = [name for name in names if is_named(name, f"{CLASS_NAME}|{TARGET_NAME}")]
+    named = [name for name in names if is_named(name, f"{CLASS_NAME}|{target_pattern(names)}")]
     edges = [name for name in (names[0], names[-1]) if not STEP_NAME.fullmatch(name)]
     edges = [name for name in edges if col.could_be_labels(frame[name], at_edge=True)]
     return table.target or next(iter(named + edges), None)
