@@ -1,0 +1,3 @@
+from kmesn.dashboard import create_page
+
+create_page().servable()

@@ -1,0 +1,121 @@
+"""The pieces that views are built from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from ..plots.style import FONT, KM, WRONG, Chart, escape
+
+_CARD = """:host { border: 1px solid #8883; border-radius: 10px; padding: 10px 12px 8px; gap: 4px;
+  min-width: 0; min-height: 0; transition: opacity .15s; }
+:host(.stale) { opacity: .45; }"""
+_TEXT = f""":host {{ font-family: {FONT}; font-size: 13px; line-height: 1.4; }}
+:host > div {{ overflow-wrap: anywhere; }}"""
+
+
+def text(html: str = "", **options: Any) -> pn.pane.HTML:
+    """A pane for HTML in which all outside text has been through `escape`."""
+    options = {"sizing_mode": "stretch_width", "margin": 0} | options
+    return pn.pane.HTML(html, disable_math=True, stylesheets=[_TEXT], **options)
+
+
+def banner(message: str, colour: str = WRONG) -> str:
+    style = (
+        f"border-left:4px solid {colour};background:{colour}1f;padding:7px 12px;border-radius:4px"
+    )
+    return f'<div role="alert" style="{style}">{escape(message)}</div>' if message else ""
+
+
+def hint(message: str) -> str:
+    return f'<span style="font-size:12px;opacity:.72">{escape(message)}</span>'
+
+
+def tile(name: str, value: str, detail: str = "", colour: str = "inherit") -> str:
+    """A headline number."""
+    return (
+        '<div style="white-space:nowrap"><div '
+        f'style="font-size:12px;opacity:.72">{escape(name)}</div>'
+        f'<span data-tile="{escape(name)}" style="font-size:25px;line-height:1.15;font-weight:600;'
+        f'color:{colour}">{escape(value)}</span> {hint(detail)}</div>'
+    )
+
+
+def tiles(*parts: str) -> str:
+    return f'<div style="display:flex;gap:36px;align-items:center">{"".join(parts)}</div>'
+
+
+def button(
+    label: str, action: Callable[[], Any], main: bool = False, **options: Any
+) -> pmui.Button:
+    options = {"size": "small", "margin": 0, "align": "center"} | options
+    variant = "contained" if main else "outlined"
+    return pmui.Button(label=label, on_click=lambda _: action(), variant=variant, **options)
+
+
+def menu(label: str, options: Any, **more: Any) -> pmui.Select:
+    more = {"width": 170, "margin": 0} | more
+    return pmui.Select(label=label, options=options, size="small", **more)
+
+
+def bar(*items: Any) -> pn.Row:
+    """Controls side by side, wrapping where there is no room."""
+    styles = {"gap": "10px", "flex-wrap": "wrap", "align-items": "center", "padding-top": "6px"}
+    return pn.Row(*items, styles=styles, sizing_mode="stretch_width", margin=0)
+
+
+class Card:
+    """A chart under its title, caption and key, or any other content under a title."""
+
+    def __init__(
+        self,
+        chart: Chart | tuple[str, str],
+        *content: Any,
+        span: tuple[int, int] = (4, 1),
+        beside: Any = None,
+    ) -> None:
+        self.chart: Any = chart if isinstance(chart, Chart) else _Heading().named(*chart)
+        self._heading = text(self.chart.heading())
+        if isinstance(chart, Chart):
+            content = (*content, pn.pane.Bokeh(chart.figure, sizing_mode="stretch_both", margin=0))
+        styles = {"grid-column": f"span {span[0]}", "grid-row": f"span {span[1]}"}
+        styles["overflow"] = "visible" if isinstance(chart, Chart) else "auto"
+        top = (
+            pn.Row(
+                self._heading, beside, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"}
+            )
+            if beside
+            else self._heading
+        )
+        self.panel = pn.Column(
+            top, *content, styles=styles, stylesheets=[_CARD], sizing_mode="stretch_both", margin=0
+        )
+
+    def refresh_heading(self) -> None:
+        self._heading.object = self.chart.heading()
+
+    def dim(self, stale: bool) -> None:
+        self.panel.css_classes = ["stale"] if stale else []
+
+
+class _Heading(Chart):
+    def build(self) -> None:
+        pass
+
+
+def grid(*cards: Card, rows: str = "1fr 1fr", above: int = 0) -> pn.Column:
+    """Cards on twelve columns. They fill the window, less the `above` pixels over them."""
+    style = f""":host {{ display: grid !important; gap: 10px; grid-template-rows: {rows};
+      grid-template-columns: repeat(12, minmax(0, 1fr)); flex: none !important;
+      height: clamp({240 * len(rows.split())}px, calc(var(--kmesn-height, 700px) - {above}px), 1200px) !important; }}"""
+    return pn.Column(
+        *(card.panel for card in cards), stylesheets=[style], sizing_mode="stretch_width", margin=0
+    )
+
+
+def progress(message: str) -> str:
+    """Not animated: without a graphics card, an animation takes a core from the work itself."""
+    return f'<div role="status"><span style="color:{KM}">●</span> {hint(message)}</div>'

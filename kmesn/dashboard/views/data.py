@@ -1,0 +1,108 @@
+"""Bring data in, and see what it is like."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ... import plots
+from ...inspection.clips import targets_at
+from ...inspection.frames import frame_map, profile
+from ..experiment import INPUT, Experiment
+from ..parts import Card, grid, hint, text
+from .base import View
+
+
+class DataView(View):
+    def build(self) -> list[Any]:
+        self._facts = text()
+        facts = Card(
+            ("What is in the training data?", "What the reader found, and what looks odd."),
+            self._facts,
+            span=(4, 1),
+        )
+        player = self.player_card(None, (8, 1))
+        player.chart.named("What does it look like?", player.chart.caption)
+        self._targets = Card(
+            plots.ClassBalance()
+            if self.names
+            else plots.Histogram().named(
+                "How are the values spread?",
+                "Long tails hint at outliers, which pull centroids away.",
+            )
+        )
+        self._lengths = Card(
+            plots.Histogram().named(
+                "How long are the sequences?", "The washout must stay below the shortest."
+            )
+        )
+        self._map = Card(plots.FrameMap())
+        self.follow(
+            lambda e: e.remembered("profile", lambda: (self.data.summary(), profile(e.stages))),
+            self._show_profile,
+            facts,
+            self._targets,
+            self._lengths,
+            key=lambda e: None,
+        )
+        self.follow(
+            lambda e: frame_map(e.model, e.stages),
+            lambda e, found: self._map.chart.update(found, self.names),
+            self._map,
+            key=lambda e: (e.model.n_clusters, e.key(*INPUT)),
+        )
+        return [grid(facts, player, self._targets, self._lengths, self._map, above=62)]
+
+    def _show_profile(
+        self, experiment: Experiment, result: tuple[dict[str, Any], xr.Dataset]
+    ) -> None:
+        summary, found = result
+        names = np.array(
+            self.data.channel_names or [f"channel {c}" for c in range(summary["channels"])]
+        )
+        outliers = "none"
+        if found.outliers.any():
+            outliers = (
+                f"{int(found.outlying_frames.sum()):,} frames, most in "
+                f"{names[found.outliers.values.argmax()]}"
+            )
+        rows = [
+            ("Name", self.data.name),
+            (
+                "Task",
+                self.data.task.replace("_", " ")
+                + (f" of {self.data.target_name}" if self.data.target_name else ""),
+            ),
+            ("Size", f"{summary['sequences']:,} sequences, {summary['frames']:,} frames"),
+            ("Channels", _some(names) if self.data.channel_names else summary["channels"]),
+            (
+                "Test split",
+                f"{summary['test_frames']:,} frames, kept for the Keep tab"
+                if self.data.X_test
+                else "none",
+            ),
+            ("Gaps filled", f"{summary['filled']:,}"),
+            ("Constant channels", _some(names[found.constant.values]) or "none"),
+            ("Far outliers", outliers),
+        ]
+        self._facts.object = plots.table(rows) + "".join(
+            f"<div>{hint(note)}</div>" for note in self.data.notes
+        )
+        self._lengths.chart.update(found.length.values, "frames in a sequence", "sequences")
+        stages = experiment.stages
+        unit = "frames" if stages.per_frame else "sequences"
+        if self.names:
+            self._targets.chart.update(self.names, list(summary["class_counts"].values()), unit)
+        elif stages.y is None:
+            self._targets.chart.update(
+                np.concatenate([x[:, 0] for x in self.data.X]), names[0], "frames"
+            )
+        else:
+            rows_ = stages.rows(None) if stages.per_frame else stages.data.offsets[:-1]
+            self._targets.chart.update(targets_at(experiment.model, stages, rows_), "target", unit)
+
+
+def _some(names: np.ndarray, most: int = 6) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

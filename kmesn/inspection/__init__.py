@@ -1,0 +1,1 @@
+"""Measurements that explain a data set, its centroids, a reservoir and its mistakes."""

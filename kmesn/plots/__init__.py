@@ -1,0 +1,18 @@
+"""Result in, figure out. The dashboard, the notebooks and the reports draw with these charts."""
+
+from .data import ClassBalance, FrameMap, Histogram
+from .mosaic import Centroids, Mosaic
+from .player import Player
+from .report import html_page, table
+from .reservoir import Activity, Decay, Eigenvalues
+from .scores import Elbow, FoldScores, RidgePath, Trail
+from .studies import ClusterGrowth, Comparison, Landscape
+from .style import Chart, escape
+from .validation import Agreement, Backtest, Confusion, Forecast, SchemeDiagram
+
+__all__ = [
+    "Activity", "Agreement", "Backtest", "Centroids", "Chart", "ClassBalance", "ClusterGrowth",
+    "Comparison", "Confusion", "Decay", "Eigenvalues", "Elbow", "FoldScores", "Forecast",
+    "FrameMap", "Histogram", "Landscape", "Mosaic", "Player", "RidgePath", "SchemeDiagram",
+    "Trail", "escape", "html_page", "table",
+]  # fmt: skip

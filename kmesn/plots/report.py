@@ -1,0 +1,41 @@
+"""Charts and text as one HTML page that opens offline."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from bokeh.embed import file_html
+from bokeh.layouts import column
+from bokeh.models import Div
+from bokeh.resources import INLINE
+
+from .style import FONT, Chart, escape
+
+_TEMPLATE = f"""{{% block postamble %}}<style>
+body {{ font-family: {FONT}; width: 860px; margin: 24px auto !important; height: auto; }}
+</style>{{% endblock %}}"""
+
+
+def table(rows: Iterable[Sequence[Any]], header: Sequence[Any] = ()) -> str:
+    """An HTML table whose cells are literal text."""
+    cell = "padding:3px 14px 3px 0;text-align:left;border-bottom:1px solid #8883"
+
+    def line(values: Sequence[Any], tag: str) -> str:
+        return (
+            "<tr>" + "".join(f'<{tag} style="{cell}">{escape(v)}</{tag}>' for v in values) + "</tr>"
+        )
+
+    body = line(header, "th") * bool(header) + "".join(line(row, "td") for row in rows)
+    return f'<table style="border-collapse:collapse;font-size:13px;color:inherit">{body}</table>'
+
+
+def html_page(title: str, parts: Iterable[Chart | str]) -> str:
+    """`parts` are fresh charts, or HTML made with `escape` and `table`."""
+    blocks: list[Any] = []
+    for part in [f"<h1>{escape(title)}</h1>", *parts]:
+        text = part if isinstance(part, str) else part.heading()
+        blocks.append(Div(text=text, disable_math=True, width=860, margin=(16, 0, 4, 0)))
+        if isinstance(part, Chart):
+            blocks.append(column(part.figure, width=860, height=340, sizing_mode="fixed"))
+    return file_html(column(blocks), INLINE, title, template=_TEMPLATE)

@@ -1,0 +1,166 @@
+"""Charts of how good a model is: the elbow, the folds, the ridge path and the way so far."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from bokeh.models import DataRange1d, Range1d
+from bokeh.transform import dodge
+
+from .style import (
+    BASIC,
+    KM,
+    MODEL_KEY,
+    NEUTRAL,
+    Chart,
+    add_hover,
+    new_figure,
+    short_numbers,
+    shown,
+    source,
+)
+
+
+class Elbow(Chart):
+    """The result of `elbow`, with the current K and its SSE."""
+
+    title = "How many centroids?"
+    caption = "Look for the bend. Click to set K."
+
+    def build(self) -> None:
+        self.figure = plot = new_figure("centroids K", "SSE", y_range=DataRange1d(start=0))
+        self._curve, self._current = source("x", "y", "tip"), source("x", "y")
+        plot.line(source=self._curve, color=NEUTRAL, line_width=1.5)
+        plot.vspan("x", source=self._current, line_color=KM, line_dash="dotted")
+        self.points = plot.scatter(source=self._curve, size=9, color=NEUTRAL, hit_dilation=2)
+        plot.scatter(source=self._current, size=13, color=KM)
+        plot.xaxis.ticker.update(min_interval=1, desired_num_ticks=4)
+        short_numbers(plot.yaxis[0])
+        add_hover(plot, self.points)
+
+    def update(self, sse: xr.DataArray) -> None:
+        self.n_clusters = sse.n_clusters.values.tolist()
+        bend = sse.attrs.get("suggested")
+        tips = [
+            f"K = {k}{' (the bend)' * (k == bend)}\nSSE {value:.4g}"
+            for k, value in zip(self.n_clusters, sse.values, strict=True)
+        ]
+        self._curve.data = {"x": self.n_clusters, "y": sse.values, "tip": tips}
+
+    def mark(self, k: int, sse: float) -> None:
+        self._current.data = {"x": [k], "y": [sse]}
+
+
+class FoldScores(Chart):
+    """The `error` or `mse` of `cross_validate` for a KM-ESN, and for a basic ESN if given."""
+
+    title = "How does each fold do?"
+    caption = "Lower is better."
+    key = MODEL_KEY
+
+    def build(self) -> None:
+        self.figure = plot = new_figure("fold", "error", y_range=DataRange1d(start=0))
+        self._bars = source("x", "km", "basic", "tip")
+        bars = [
+            plot.vbar(
+                dodge("x", shift), 0.36, name, source=self._bars, color=colour, line_color=None
+            )
+            for name, shift, colour in (("km", -0.19, KM), ("basic", 0.19, BASIC))
+        ]
+        plot.xaxis.ticker.min_interval = 1
+        add_hover(plot, *bars)
+
+    def update(self, km: xr.DataArray, basic: xr.DataArray | None = None) -> None:
+        name = label_scores(self.figure.yaxis[0], km)
+        other = np.full(len(km), np.nan) if basic is None else basic.values
+        tips = [
+            f"Fold {fold + 1}\nKM-ESN {shown(a, name)}\nbasic ESN {shown(b, name)}"
+            for fold, (a, b) in enumerate(zip(km.values, other, strict=True))
+        ]
+        self._bars.data = {
+            "x": np.arange(len(km)) + 1,
+            "km": km.values,
+            "basic": other,
+            "tip": tips,
+        }
+
+
+class Trail(Chart):
+    """The mean error of each setting that was tried."""
+
+    title = "Is it getting better?"
+    caption = "Click a setting to return to it."
+
+    def build(self) -> None:
+        self.figure = plot = new_figure(
+            "setting tried", "error", x_range=Range1d(), y_range=DataRange1d(start=0)
+        )
+        self._moves, self._best = source("x", "km", "basic", "tip"), source("x", "y")
+        plot.line("x", "basic", source=self._moves, color=BASIC, line_alpha=0.6)
+        plot.scatter("x", "basic", source=self._moves, color=BASIC, size=5)
+        plot.line("x", "km", source=self._moves, color=KM, line_width=1.5)
+        self.points = plot.scatter("x", "km", source=self._moves, color=KM, size=8, hit_dilation=2)
+        plot.scatter(source=self._best, size=17, fill_color=None, line_color=KM)
+        plot.xaxis.ticker.min_interval = 1
+        plot.y_range.range_padding = 0.25
+        add_hover(plot, self.points)
+
+    def update(self, errors: xr.DataArray, descriptions: Sequence[str]) -> None:
+        """`errors` is (settings, 2): the KM-ESN's and the basic ESN's."""
+        name = label_scores(self.figure.yaxis[0], errors)
+        (km, basic), x = errors.values.T, np.arange(len(errors)) + 1
+        tips = [f"{shown(e, name)}\n{text}" for e, text in zip(km, descriptions, strict=True)]
+        self._moves.data = {"x": x, "km": km, "basic": basic, "tip": tips}
+        self.figure.x_range.update(start=0.3, end=10 * (len(x) // 10 + 1))
+        best = np.argsort(km)[:1]
+        self._best.data = {"x": x[best], "y": km[best]}
+
+
+class RidgePath(Chart):
+    """A score of ``cross_validate(..., alphas=...)``, with the ridge value in use."""
+
+    title = "How much ridge?"
+    caption = "Too little fits noise, too much fits nothing. Thin lines are folds. Click to set it."
+
+    def build(self) -> None:
+        self.figure = plot = new_figure("ridge α", "", x_axis_type="log", y_axis_type="log")
+        self._folds, self._mean, self._current = (
+            source("xs", "ys"),
+            source("x", "y", "tip"),
+            source("x"),
+        )
+        plot.multi_line(source=self._folds, line_color=NEUTRAL, line_alpha=0.4)
+        plot.vspan("x", source=self._current, line_color=KM, line_dash="dotted")
+        plot.line(source=self._mean, color=KM, line_width=2)
+        self.points = plot.scatter(source=self._mean, color=KM, size=7, hit_dilation=2)
+        add_hover(plot, self.points)
+
+    def update(self, scores: xr.DataArray, current: float | None = None) -> None:
+        name = label_scores(self.figure.yaxis[0], scores)
+        self.alphas, mean = scores.alpha.values, scores.mean("fold").values
+        values = np.clip(
+            scores.values, 1e-12, 100 * np.nanmin(mean) + 1e-12
+        )  # divergence leaves the chart
+        self._folds.data = {"xs": [self.alphas] * len(values), "ys": list(values)}
+        tips = [f"α = {a:.3g}\n{shown(m, name)}" for a, m in zip(self.alphas, mean, strict=True)]
+        self._mean.data = {
+            "x": self.alphas,
+            "y": np.clip(mean, 1e-12, np.nanmax(values)),
+            "tip": tips,
+        }
+        self._current.data = {"x": [current] if current else []}
+
+
+def label_scores(axis: Any, scores: xr.DataArray) -> str:
+    """Name and format an axis after the scores on it."""
+    name = scores.attrs.get("long_name", "error")
+    if axis.tags != [name]:
+        axis.update(
+            axis_label=name.replace("classification ", "").replace("mean squared error", "MSE"),
+            tags=[name],
+        )
+        short_numbers(axis, percent=name.endswith("rate"))
+    return name
