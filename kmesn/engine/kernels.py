@@ -35,7 +35,7 @@ def lanes_for(n_sequences: int) -> Lanes:
 
 @compiled
 def tanh(x: np.float32) -> np.float32:
-    """Lambert's continued fraction, within 2e-6 of tanh. Unlike the C library's, it vectorises."""
+    """Lambert's continued fraction, within 4e-6 of tanh. Unlike the C library's, it vectorises."""
     x = min(max(x, F32(-6.9)), F32(6.9))
     s = x * x
     above = F32(91891800) + s * (F32(2837835) + s * (F32(25740) + s * F32(55)))
@@ -57,7 +57,7 @@ def step(net: Network, u: np.ndarray, r: np.ndarray, z: np.ndarray, lanes: Lanes
             for lane in range(len(lanes)):
                 z[i, lane] = input_scaling * u[i, lane]
     for i in range(len(r)):
-        add_recurrence(z, i, strengths, sources, r, lanes)
+        add_recurrence(z, i, strengths, sources, r, lanes)  # type: ignore[call-arg]
     for i in range(len(r)):
         b, leak = bias[i], leakage[i]
         for lane in range(len(lanes)):

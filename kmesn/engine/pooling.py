@@ -31,6 +31,7 @@ class Pool:
         self.n_neurons, n_states = shape
         self.lengths, self.washout, self.only = data.lengths, washout, only
         self.shape = (MEANS + n_segments, n_states)
+        self.statistics: np.ndarray
         if only is None:
             self.statistics = np.empty((len(data), *self.shape), np.float32)
         else:

@@ -110,7 +110,7 @@ def _is_table(X: list[Any] | tuple[Any, ...]) -> bool:
 
 def _checked_array(item: Any, number: int) -> np.ndarray:
     try:
-        array = np.asarray(item)
+        array = np.asarray(item.astype(float).filled(np.nan) if np.ma.is_masked(item) else item)
         if array.dtype.kind not in "biuf":
             if array.dtype.kind != "O":
                 raise ValueError(f"it holds {array.dtype.name} values")

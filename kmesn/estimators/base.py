@@ -156,7 +156,7 @@ class ESN(Settings, BaseEstimator):
         self._fitted_params, self.settings_ = self._params(), model._params()
         self.settings_ |= {"alpha": float(alpha), "input_scaling": self.reservoir_.input_scaling}
         for outdated in ("cv_results_", "search_results_"):
-            vars(self).pop(outdated, None)
+            self.__dict__.pop(outdated, None)
         return self
 
     def _run_on(self, X: Any, washout: int = 0) -> Run:

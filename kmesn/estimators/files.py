@@ -1,4 +1,4 @@
-"""Model files: classic netCDF with JSON attributes, and no pickle. docs/model-files.md has the format."""
+"""Model files: classic netCDF with a JSON header, and no pickle. See docs/model-files.md."""
 
 from __future__ import annotations
 
@@ -75,7 +75,7 @@ def model_bytes(model: Any) -> bytes:
     if not isinstance(settings["input_init"], str):
         found["given_centroids"] = settings["input_init"]
         params["input_init"] = settings["input_init"] = "given"
-    header = {
+    header: dict[str, Any] = {
         "estimator": type(model).__name__,
         "params": params,
         "settings": settings,
@@ -127,9 +127,9 @@ def _restored(file: xr.Dataset) -> ESN:
     params, settings = header["params"], header["settings"]
     if settings["input_init"] == "given":
         params["input_init"] = settings["input_init"] = arrays["given_centroids"]
-    for name, value in settings.items():
-        check_setting(name, value)
-    _check_sizes(file, settings)
+    for name, value in settings.items():  # "auto" may choose an input scaling beyond the bounds
+        check_setting(name, min(value, 1.0) if name == "input_scaling" else value)
+    _check_sizes(file, header)
 
     model: Any = _ESTIMATORS[header["estimator"]](**params)
     arrays |= {"lags": arrays["lags"].astype(int), "sources": arrays["sources"].astype(np.uint32)}
@@ -149,14 +149,19 @@ def _restored(file: xr.Dataset) -> ESN:
     return model
 
 
-def _check_sizes(file: xr.Dataset, settings: dict[str, Any]) -> None:
+def _check_sizes(file: xr.Dataset, header: dict[str, Any]) -> None:
     """The kernels don't check their indices, so a file must be consistent before they see it."""
-    n, lags = file.sizes, file.lags.values
+    n, lags, settings = file.sizes, file.lags.values, header["settings"]
+    forecaster = header["estimator"] == ESNForecaster.__name__
+    optional = {"whitening", "centroids", "given_centroids"}
+    optional |= set() if forecaster else {"last_state", "recent"}
     window = n["lag"] * n["channel"]
     states = n["neuron"] * (1 + settings.get("bidirectional", False))
     features = {"frames": states, "pooled": states * (MEANS + settings.get("n_segments", 0))}
     consistent = (
         all(file[name].dims == _VARIABLES[str(name)][0] for name in file)
+        and all(name in file or name in optional for name in _VARIABLES)
+        and ("labels" not in header or len(header["labels"]) == n["output"])
         and n.get("window_value", window) == window
         and ("whitening" in file or n["input"] == window)
         and n["connection"] == FAN_IN

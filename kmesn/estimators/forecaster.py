@@ -17,7 +17,7 @@ from ..engine.threads import engine_threads, parallel_map
 from .base import ESN
 from .folds import Folds
 from .memory import require_memory
-from .readouts import FoldFits, Run, nrmse, prediction_nrmse, solve_grams
+from .readouts import FoldFits, Run, nrmse, prediction_nrmse, solve_grams, variance_of
 from .seasons import find_seasons
 from .stages import InputSpec, Seen, Stages
 from .timeline import Timeline
@@ -175,7 +175,7 @@ class ESNForecaster(ESN):
         for fold, (start, stop) in enumerate(spans):
             true, forecast = series[start + 1 : stop + 1], forecasts[fold, :, : stop - start]
             mse[fold] = np.square(forecast - true).mean(axis=1)
-            variance[fold] = (true - true[0].astype(float)).var(axis=0)
+            variance[fold] = block_variance(series, start + 1, stop + 1)
             fits.outputs.append((np.arange(start + 1, stop + 1), forecast.swapaxes(0, 1)))
         fits.scores = {"mse": mse.mean(axis=2), "error": nrmse(mse, variance)}
 
@@ -196,11 +196,17 @@ def closed_loop(
     readouts = np.ascontiguousarray(readouts.swapaxes(1, 2))
 
     def continue_batch(first: int) -> None:
-        batch = [array[first : first + LANES] for array in (readouts, states, series)]
-        run_closed_loop(net, encoder.lags, *batch, lanes_for(len(batch[0])))
+        jobs = slice(first, first + LANES)
+        lanes = lanes_for(len(series[jobs]))
+        run_closed_loop(net, encoder.lags, readouts[jobs], states[jobs], series[jobs], lanes)
 
     parallel_map(continue_batch, range(0, len(series), LANES))
     return series[:, -horizon:] * encoder.scale + encoder.center
+
+
+def block_variance(series: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """What a block's NRMSE is relative to. One step alone takes that of the series so far."""
+    return variance_of(series[start if stop - start > 1 else 0 : stop])
 
 
 def _ending(run: Run) -> tuple[np.ndarray, np.ndarray]:
@@ -219,5 +225,5 @@ def _as_one_sequence(series: Any) -> tuple[Any, Timeline]:
             raise ValueError(f"A forecaster takes one series, not {len(series)} sequences.")
         (series,) = series
     if not isinstance(series, pd.Series | pd.DataFrame):
-        series = np.asarray(series)
+        series = np.asanyarray(series)  # keeps a mask
     return [series], Timeline.of(series)

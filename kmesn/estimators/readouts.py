@@ -122,7 +122,9 @@ def solve_grams(
             (gram,) = grams.of_subsets(range(k + fold, k + fold + 1))
             mse[fold] = ridge.mean_squared_error(gram, solution.weights)
             moments = gram[n_features:, n_features:] / gram[n_features, n_features]
-            variance[fold] = np.diag(moments)[1:] - moments[0, 1:] ** 2
+            squares = np.diag(moments)[1:]
+            variance[fold] = squares - moments[0, 1:] ** 2
+            variance[fold, variance[fold] < 1e-12 * squares] = 0  # only rounding is left
         return solution
 
     return _collected(parallel_map(solve, range(k))), mse, variance
@@ -188,15 +190,22 @@ def fit_sequences(
 def nrmse(mse: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """RMSE over the standard deviation of the true values, averaged over the last axis.
 
-    It is NaN where the true values don't vary.
+    Outputs whose true values don't vary are left out, and it is NaN if none does.
     """
-    return np.sqrt(mse / np.where(variance > 0, variance, np.nan)).mean(axis=-1)
+    n_varying = (variance > 0).sum(axis=-1)
+    total = np.sqrt(mse / np.where(variance > 0, variance, np.inf)).sum(axis=-1)
+    return total / np.where(n_varying, n_varying, np.nan)
+
+
+def variance_of(true: np.ndarray) -> np.ndarray:
+    """Over the first axis, and exactly 0 for equal values, whose mean may be rounded."""
+    return (true - true[0].astype(float)).var(axis=0)
 
 
 def prediction_nrmse(true: np.ndarray, predicted: np.ndarray) -> float:
     true = np.asarray(true, float).reshape(len(true), -1)
     squared = np.square(np.reshape(predicted, true.shape) - true)
-    return float(nrmse(squared.mean(axis=0), (true - true[0]).var(axis=0)))
+    return float(nrmse(squared.mean(axis=0), variance_of(true)))
 
 
 def _collected(solutions: list[ridge.Ridge]) -> FoldFits:
@@ -220,7 +229,7 @@ def _score_sequences(
         squared = np.square(outputs - desired[:, None]).mean(axis=0)
         mse[fold] = squared.mean(axis=1)
         if targets.classes is None:
-            error[fold] = nrmse(squared, desired.var(axis=0))
+            error[fold] = nrmse(squared, variance_of(desired))
         else:
             error[fold] = targets.n_wrong(outputs, samples) / len(samples)
         fits.outputs.append((samples, outputs))
@@ -244,7 +253,7 @@ def _score_frames(
         block, chunk = item
         rows, found = block.rows[chunk], []
         members = validated[:, segment_of[rows]]
-        for fold in np.flatnonzero(members.any(axis=1)):
+        for fold in np.flatnonzero(members.any(axis=1)).tolist():
             picked = members[fold]
             outputs = ridge.apply(block.states[chunk][picked], fits.weights[fold])
             found.append((fold, rows[picked], outputs))

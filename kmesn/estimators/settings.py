@@ -80,7 +80,8 @@ class Bound(NamedTuple):
             return self is _SWITCH
         if value is None or isinstance(value, str):
             return value in self.words
-        return bool(self.kind and isinstance(value, self.kind) and self.low <= value <= self.high)
+        is_number = self.kind is not None and isinstance(value, self.kind)
+        return bool(is_number and self.low <= value <= self.high)
 
     def __str__(self) -> str:
         noun = "a whole number" if self.kind is Integral else "a number"

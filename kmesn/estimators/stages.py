@@ -87,6 +87,8 @@ class Stages:
     @staticmethod
     def like_training_data(X: Any, names: list[str] | None, n_channels: int) -> Sequences:
         """Further data, with its channels matched by name where it has names."""
+        if isinstance(X, Stages) and names and X.channel_names not in (None, names):
+            X = [pd.DataFrame(array, columns=X.channel_names) for array in X.data.arrays]
         data = X.data if isinstance(X, Stages) else Sequences(in_channel_order(X, names))
         if data.n_channels != n_channels:
             raise ValueError(

@@ -18,7 +18,7 @@ from .base import ESN
 from .folds import Folds
 from .readouts import FoldFits, fit_frames, fit_sequences, prediction_nrmse
 from .stages import InputSpec, Seen, Stages
-from .targets import Targets, class_targets, flattened, numeric_targets
+from .targets import Targets, class_targets, flattened, numeric_targets, refuse_missing
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -141,6 +141,7 @@ class _Supervised(ESN):
         if y is None and isinstance(X, Dataset | Stages):
             y = X.y
         true, per_frame = flattened(y, data)
+        refuse_missing(true, data, per_frame)
         predicted = self._answers(outputs)
         if true.size != predicted.size:
             unit = "frame" if self.per_frame_ else "sequence"

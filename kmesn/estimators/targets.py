@@ -50,11 +50,9 @@ def class_targets(y: Any, data: Sequences) -> Targets:
         raise ValueError(
             f"y has shape {labels.shape}, but needs one label for each sequence or for each frame."
         )
-    _refuse_missing(pd.isna(labels), data, per_frame)
-    if labels.dtype.kind == "f":
-        _refuse_missing(np.isinf(labels), data, per_frame)
-        if (labels != labels.round()).any():
-            raise ValueError("y holds fractions, which are not class labels. Use ESNRegressor.")
+    refuse_missing(labels, data, per_frame)
+    if labels.dtype.kind == "f" and (labels != labels.round()).any():
+        raise ValueError("y holds fractions, which are not class labels. Use ESNRegressor.")
     try:
         classes, numbers = np.unique(labels, return_inverse=True)
     except TypeError:
@@ -72,7 +70,7 @@ def numeric_targets(y: Any, data: Sequences) -> Targets:
         raise ValueError("y holds values that are not numbers. Use ESNClassifier.") from None
     if values.ndim > 2:
         raise ValueError(f"y has {values.ndim - 1} axes of outputs, but may have one at most.")
-    _refuse_missing(~np.isfinite(values), data, per_frame)
+    refuse_missing(values, data, per_frame)
     return Targets(values.reshape(len(values), -1), per_frame, flat=values.ndim == 1)
 
 
@@ -87,10 +85,10 @@ def flattened(y: Any, data: Sequences) -> tuple[np.ndarray, bool]:
     if np.ndim(entries[0]) == 0:
         if any(isinstance(entry, list | np.ndarray) and np.ndim(entry) for entry in entries):
             raise ValueError("y mixes single targets with arrays of targets.")
-        return np.asarray(entries), False
+        return _as_array(entries), False
     lengths = np.array([len(entry) if np.ndim(entry) else 1 for entry in entries])
     if (lengths == data.lengths).all():
-        return np.concatenate([np.atleast_1d(entry) for entry in entries]), True
+        return np.concatenate([_as_array(entry) for entry in entries]), True
     if getattr(entries, "ndim", None) == 2:
         return np.asarray(entries), False
     wrong = np.flatnonzero(lengths != data.lengths)[0]
@@ -100,7 +98,17 @@ def flattened(y: Any, data: Sequences) -> tuple[np.ndarray, bool]:
     )
 
 
-def _refuse_missing(missing: np.ndarray, data: Sequences, per_frame: bool) -> None:
+def _as_array(values: Any) -> np.ndarray:
+    """In a list with text, NumPy would turn NaN and numbers into text too."""
+    array = np.atleast_1d(values)
+    converted = array.dtype.kind == "U" and isinstance(values, list | tuple)
+    if converted and not all(isinstance(v, str) for v in np.array(values, object).flat):
+        return np.array(values, object)
+    return array
+
+
+def refuse_missing(targets: np.ndarray, data: Sequences, per_frame: bool) -> None:
+    missing = ~np.isfinite(targets) if targets.dtype.kind == "f" else pd.isna(targets)
     if missing.any():
         sample = np.argwhere(missing)[0, 0]
         if per_frame:

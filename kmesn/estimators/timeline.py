@@ -15,7 +15,7 @@ class Timeline:
 
     flat: bool  # (time,) rather than (time, channels)
     columns: list[Any] | None = None  # None for a NumPy array
-    index: str = "numbers"  # or "dates" or "periods"
+    index: str = "numbers"  # or "dates", "periods" or "durations"
     last: Any = None
     step: Any = None  # a number, or a pandas frequency
     zone: str | None = None
@@ -33,10 +33,15 @@ class Timeline:
         if isinstance(index, pd.PeriodIndex):
             return cls(flat, index="periods", last=str(index[-1]), step=index.freqstr, **common)
         if isinstance(index, pd.DatetimeIndex) and len(index) > 2:
-            zone = None if index.tz is None else str(index.tz)
+            # A zone without a name goes on with the UTC offset that `last` holds.
+            zone = getattr(index.tz, "key", None) or getattr(index.tz, "zone", None)
             last, step = index[-1].isoformat(), _frequency(index)
             return cls(flat, index="dates", last=last, step=step, zone=zone, **common)
-        if index.dtype.kind in "iuf" and len(index) > 1 and index.is_monotonic_increasing:
+        rising = index.dtype.kind in "iufm" and len(index) > 1 and index.is_monotonic_increasing
+        if rising and isinstance(index, pd.TimedeltaIndex):
+            last, step = str(index[-1]), str(_usual_step(index))
+            return cls(flat, index="durations", last=last, step=step, **common)
+        if rising:
             step = np.quantile(np.diff(index), 0.5, method="lower").item()
             return cls(flat, last=index.to_numpy()[-1].item(), step=step, **common)
         return cls(flat, last=len(index) - 1, step=1, **common)
@@ -48,6 +53,9 @@ class Timeline:
         """The next `n` entries of the index."""
         if self.index == "periods":
             return pd.period_range(self.last, periods=n + 1, freq=self.step, name=self.name)[1:]
+        if self.index == "durations":
+            steps = pd.Timedelta(self.step) * np.arange(1, n + 1)
+            return pd.TimedeltaIndex(pd.Timedelta(self.last) + steps, name=self.name)
         if self.index == "numbers":
             return pd.Index(self.last + self.step * np.arange(1, n + 1), name=self.name)
         last = pd.Timestamp(self.last)
@@ -65,11 +73,20 @@ class Timeline:
 
 def _frequency(dates: pd.DatetimeIndex) -> str | int:
     """A pandas frequency, or a number of months for dates such as the 15th of each month."""
-    if regular := dates.freqstr or pd.infer_freq(dates):
+    named = type(dates.freq) is not pd.DateOffset  # whose `freqstr` pandas can't read back
+    if regular := (named and dates.freqstr) or pd.infer_freq(dates):
         return regular
     months = np.diff(dates.year * 12 + dates.month)
     if months.min() > 0 and dates.day.nunique() == 1:
         return int(months.min())
     if months.min() > 0 and dates.is_month_end.all():
         return f"{months.min()}ME"
-    return pd.tseries.frequencies.to_offset(dates.diff()[1:].value_counts().idxmax()).freqstr
+    step = _usual_step(dates)
+    if step != pd.Timedelta(days=step.days):
+        return pd.tseries.frequencies.to_offset(step).freqstr
+    skips_weekends = step.days == 1 and len(dates) > 10 and dates.dayofweek.max() < 5
+    return "B" if skips_weekends else f"{step.days}D"  # calendar days keep their hour in summer
+
+
+def _usual_step(index: pd.Index) -> pd.Timedelta:
+    return index.diff()[1:].value_counts().idxmax()

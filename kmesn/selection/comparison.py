@@ -86,7 +86,7 @@ def compare(
         return shape | (settings or {}).get(kind, {}) | {"n_reservoir": size}
 
     stages = model._stages(X, y, groups=groups)
-    axes = {"kind": list(kinds), "n_reservoir": list(sizes)}
+    axes: dict[str, list[Any]] = {"kind": list(kinds), "n_reservoir": list(sizes)}
     errors = _paired(model, stages, cv, axes, changes, seeds, "error", test, progress)
     result = errors.to_dataset(name="error").assign_attrs(errors.attrs, n_clusters=k)
     for name in ("mean", "min", "max"):
@@ -116,7 +116,8 @@ def grow_clusters(
     ``attrs["enough"]`` is the smallest K whose mean is within 2% of the best.
     """
     n = model.n_reservoir
-    axes = {"n_clusters": sorted(n_clusters or {max(1, n >> shift) for shift in range(5)})}
+    halvings = {max(1, n >> shift) for shift in range(5)}
+    axes = {"n_clusters": sorted(halvings if n_clusters is None else n_clusters)}
     stages, scoring = model._stages(X, y, groups=groups), checked_scoring(None, model)
     scores = _paired(
         model, stages, cv, axes, lambda k: {"n_clusters": k}, seeds, scoring, None, progress

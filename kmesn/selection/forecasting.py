@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from scipy.ndimage import uniform_filter1d
 
-from ..estimators.forecaster import ESNForecaster
-from ..estimators.readouts import prediction_nrmse
+from ..estimators.forecaster import ESNForecaster, block_variance
+from ..estimators.readouts import nrmse, prediction_nrmse
 from .splitting import default_cv
-from .validation import fold_mean, validate
+from .validation import validate
 
 
 def forecast(
@@ -42,9 +43,12 @@ def forecast(
     xarray.Dataset
         `forecast` over (method, time, channel), where the methods are "esn", "last value" and,
         given a season, "last season"; `lower` and `upper`; and `validation_nrmse` over method.
+        Select one with ``.sel({"method": "esn"})``, since `method=` is an option of `sel` itself.
     """
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, not {level!r}.")
+    if season is not None and not (isinstance(season, Integral) and season >= 1):
+        raise ValueError(f"season must be a whole number of at least 1, not {season!r}.")
     stages = model._stages(series)
     fitted = model._seeded()._fit(stages)
     (values,) = stages.data.arrays
@@ -57,7 +61,11 @@ def forecast(
     def methods(esn: np.ndarray, start: int) -> list[np.ndarray]:
         return [esn, *(_repeated(values[:start], p, len(esn)) for p in periods.values())]
 
-    scores = [[prediction_nrmse(values[s], f) for f in methods(out, s[0])] for s, out in blocks]
+    def block_scores(steps: np.ndarray, esn: np.ndarray) -> np.ndarray:
+        mse = np.square(np.array(methods(esn, steps[0])) - values[steps]).mean(axis=1)
+        return nrmse(mse, block_variance(values, steps[0], steps[-1] + 1))
+
+    scores = xr.DataArray([block_scores(*block) for block in blocks], dims=("block", "method"))
     margin = _margin([out - values[s] for s, out in blocks], horizon, level)
     forecasts, timeline = methods(predicted, len(values)), fitted.timeline_
     time = timeline.following(horizon) if timeline.columns else len(values) + np.arange(horizon)
@@ -66,7 +74,7 @@ def forecast(
             "forecast": (("method", "time", "channel"), np.array(forecasts)),
             "lower": (("time", "channel"), predicted - margin),
             "upper": (("time", "channel"), predicted + margin),
-            "validation_nrmse": ("method", fold_mean(np.transpose(scores))),
+            "validation_nrmse": scores.mean("block"),
         },
         {
             "method": ["esn", *periods],

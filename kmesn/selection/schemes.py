@@ -194,7 +194,7 @@ class SingleSplit(Scheme):
     _stratifies = True
 
 
-def within(positions: np.ndarray, spans: list[Span]) -> np.ndarray:
+def within(positions: np.ndarray, spans: list[Span] | np.ndarray) -> np.ndarray:
     """Which positions lie in one of the ascending, disjoint (start, stop) ranges."""
     return np.searchsorted(np.ravel(spans), positions, side="right") % 2 == 1
 

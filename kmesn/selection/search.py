@@ -20,7 +20,7 @@ from ..estimators.forecaster import ESNForecaster
 from ..estimators.stages import Stages
 from .splitting import plan, reusable
 from .trials import Progress, Trials, after
-from .validation import checked_scoring, error_name, fit_cv, fold_mean, validate
+from .validation import check_final, checked_scoring, error_name, fit_cv, fold_mean, validate
 
 Params = dict[str, Any]
 
@@ -56,7 +56,7 @@ class Search(BaseEstimator):
         The estimator that the trials varied: seeded, and with the washout that they shared.
     results_ : xarray.Dataset
         Each setting, `step` and `score` over `trial`; `mse` and `error` over `trial` and `fold`.
-        It can be read while the search runs.
+        It can be read while the search runs. Among numbers, a setting of None shows as NaN.
     interrupted_ : bool
         Ctrl-C ends a search early, and the attributes then describe the finished trials.
     """
@@ -73,6 +73,7 @@ class Search(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Run the trials. `X` and `y` are as for the estimator's `fit`."""
+        check_final(self.final)  # now, rather than after all trials
         model = self.estimator._seeded()
         stages = model._stages(X, y, groups=groups)
         self._scoring, self._error_name = (
@@ -81,7 +82,7 @@ class Search(BaseEstimator):
         )
         self._trials: list[tuple[str, Params, dict[str, np.ndarray]]] = []
         self._paths: list[list[Params]] = []
-        self._best = (np.inf, 0)
+        self._best, self._score_to_beat = (np.inf, 0), np.inf
         model, cv = self._prepare(model, stages)
         rng = np.random.default_rng(self.random_state)
 
@@ -150,7 +151,8 @@ class Search(BaseEstimator):
         per_fold = scores[self._scoring]
         means = fold_mean(per_fold.T)
         score = float(fold_mean(per_fold.min(axis=1)) if self.alpha_per_fold else means.min())
-        if score < self._best[0] or not self._paths:
+        if score < self._score_to_beat or not self._paths:
+            self._score_to_beat = score
             self._best, self._best_in_path = (score, len(self._paths)), int(means.argmin())
         self._paths.append(path)
         for a, params in enumerate(path):
@@ -184,7 +186,7 @@ class SequentialSearch(Search):
     n_iter: tuple[int, int, int, int] = (200, 50, 21, 50)
 
     def _n_trials(self, stages: Stages) -> int:
-        if len(self.n_iter) != 4 or min(self.n_iter) < 1:
+        if np.shape(self.n_iter) != (4,) or min(self.n_iter) < 1:
             raise ValueError("n_iter must hold four numbers of trials, each at least 1.")
         return sum(self.n_iter)
 
@@ -236,7 +238,9 @@ class JointSearch(Search):
             if self.grid is None
             else list(ParameterGrid(self.grid))
         )
-        lag_settings = {"window", "dilation", "season", "n_seasons"} & self._candidates[0].keys()
+        lag_settings = {"window", "dilation", "season", "n_seasons"} & set().union(
+            *self._candidates
+        )
         if isinstance(model, ESNForecaster) and lag_settings:  # all must share their folds
             model.washout = max(
                 model.variant(**c)._seeded()._resolved(stages).washout for c in self._candidates
@@ -272,7 +276,7 @@ class _Job:
 def _ridge_paths(candidates: list[Params]) -> list[list[Params]]:
     paths: dict[Any, list[Params]] = {}
     for params in candidates:
-        key = tuple(v if np.isscalar(v) else id(v) for k, v in params.items() if k != "alpha")
+        key = tuple((k, v if np.isscalar(v) else id(v)) for k, v in params.items() if k != "alpha")
         paths.setdefault(key, []).append(params)
     return list(paths.values())
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -52,7 +53,7 @@ def default_cv(model: ESN, stages: Stages, horizon: int | None = None) -> Scheme
 def make_folds(cv: Any, model: ESN, stages: Stages) -> Folds:
     """`cv` is a number of folds, a scheme, a splitter, "loo", or (train, validation) pairs."""
     if isinstance(cv, Folds):
-        return cv
+        return _after_washout(cv, model.washout, stages) if cv.over_time else cv
     if isinstance(cv, Integral):
         cv = KFold(int(cv))
     if isinstance(cv, Scheme):
@@ -100,13 +101,21 @@ def _folds(cv: Any, model: ESN, stages: Stages) -> Folds:
         ahead = data.n_frames - stop
         splits = _as_spans([(a[ahead:], b[ahead:]) for a, b in _masks(cv, data.n_frames)])
     edges = np.unique(np.concatenate([np.ravel(part) for split in splits for part in split]))
-    train, validation = np.array([[within(edges[:-1], p) for p in s] for s in splits]).swapaxes(
-        0, 1
-    )
-    folds = Folds(edges, train, validation, over_time=True, causal=causal)
-    used = np.isin(np.arange(len(edges) - 1), folds.segment_of_rows(data, model.washout))
-    if not ((train & used).any(axis=1) & (validation & used).any(axis=1)).all():
-        raise ValueError(f"washout={model.washout} leaves a fold (cv) without frames. Lower it.")
+    members = np.array([[within(edges[:-1], part) for part in split] for split in splits])
+    folds = Folds(edges, members[:, 0], members[:, 1], over_time=True, causal=causal)
+    return _after_washout(folds, model.washout, stages)
+
+
+def _after_washout(folds: Folds, washout: int, stages: Stages) -> Folds:
+    """Given folds may begin within the washout, where a forecast lacks the values for its lags."""
+    folds = replace(folds, edges=np.maximum(folds.edges, washout))
+    segments = folds.segment_of_rows(stages.data, washout)
+    used = np.bincount(segments + 1, minlength=len(folds.edges))[1:] > 0
+    if not ((folds.train & used).any(axis=1) & (folds.validation & used).any(axis=1)).all():
+        raise ValueError(
+            f"washout={washout} leaves a fold (cv) without frames. Lower it or, in a forecaster, "
+            "the window and season that it covers."
+        )
     return folds
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,7 +28,8 @@ class Trials:
     def __init__(self, data: Any, total: int, name: str, progress: Progress) -> None:
         self.data, self.total, self.progress = data, total, progress
         self.done, self.interrupted = 0, False
-        self._sent: Any = None
+        self._client: Any = None
+        self._name = f"kmesn-{uuid.uuid4().hex}"
         self._bar = tqdm(
             desc=name, total=total, unit="trial", delay=1, leave=False, disable=progress is not True
         )
@@ -37,6 +39,8 @@ class Trials:
 
     def __exit__(self, kind: Any, *_: Any) -> bool:
         self._bar.close()
+        if self._client is not None:
+            self._client.unregister_worker_plugin(self._name)
         self.interrupted = kind in (KeyboardInterrupt, Stopped) and self.done > 0
         if self.interrupted and kind is KeyboardInterrupt:
             warnings.warn(f"Interrupted; keeping {self.done} finished trials.", stacklevel=3)
@@ -64,10 +68,11 @@ class Trials:
                     delayed(copy_context().run)(_on_threads, each, function, self.data, job)
                     for job in jobs
                 ]
+            elif hasattr(backend, "client"):
+                self._send_to_dask(backend.client)
+                calls = [delayed(_on_dask)(function, self._name, job) for job in jobs]
             else:
-                if self._sent is None and hasattr(backend, "client"):  # Dask: once for each worker
-                    (self._sent,) = backend.client.scatter([self.data], broadcast=True, hash=False)
-                calls = [delayed(function)(self._sent or self.data, job) for job in jobs]
+                calls = [delayed(function)(self.data, job) for job in jobs]
             results = Parallel(n_jobs or -1, prefer="threads", return_as="generator")(calls)
             try:
                 for result, job in zip(results, jobs, strict=True):
@@ -76,6 +81,16 @@ class Trials:
             finally:
                 with warnings.catch_warnings(action="ignore"):  # that tasks were cancelled
                     results.close()
+
+    def _send_to_dask(self, client: Any) -> None:
+        """Once for each worker, as a plugin: Dask drops idle copies of scattered data."""
+        from distributed import WorkerPlugin
+
+        if self._client is None:
+            plugin: Any = WorkerPlugin()
+            plugin.data = self.data
+            client.register_plugin(plugin, name=self._name)
+            self._client = client
 
 
 @contextmanager
@@ -86,6 +101,13 @@ def after(trials: Trials) -> Iterator[None]:
             yield
     else:
         yield
+
+
+def _on_dask(function: Callable[[Any, Any], Any], name: str, job: Any) -> Any:
+    from distributed import get_worker
+
+    plugin: Any = get_worker().plugins[name]
+    return function(plugin.data, job)
 
 
 def _on_threads(n_threads: int, function: Callable[..., Any], *args: Any) -> Any:

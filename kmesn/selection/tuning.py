@@ -17,7 +17,7 @@ from ..estimators.seasons import find_seasons
 from ..estimators.stages import Stages
 from .comparison import auto_input_scaling
 from .search import Params, Search
-from .splitting import default_cv, reusable
+from .splitting import default_cv, make_folds, plan, reusable
 from .tasks import model_for
 from .trials import Progress
 from .validation import fold_mean
@@ -88,12 +88,16 @@ class AutoSearch(Search):
         if self.time_budget is not None and not self.time_budget > 0:
             raise ValueError(f"time_budget must be a positive number, not {self.time_budget!r}.")
         self._started = time.monotonic()
+        if "n_clusters" in self.fixed and "n_reservoir" not in self.fixed:
+            model.n_reservoir = max(model.n_reservoir, model.n_clusters or 1)
         resolved = model._resolved(stages)
+        kept = {name: value for name, value in resolved._params().items() if name in self.fixed}
         self._pooled = getattr(resolved, "readout", "frames") != "frames"
+        self._sizes: tuple[int, ...]
         if isinstance(model, ESNForecaster):
-            aspects, self._sizes = _forecast_aspects(stages), (100, 200, 400)
+            aspects, self._sizes = _forecast_aspects(stages, kept), (100, 200, 400)
             # All candidates share their folds, so the washout covers the oldest lag of any.
-            oldest = [c.get("window", 1) for c in aspects["window"]]
+            oldest = [c["window"] * model.dilation for c in aspects["window"]]
             oldest += [(c["season"] or 0) * c["n_seasons"] for c in aspects["season"]]
             model.washout = max(resolved.washout, *oldest, min(50, stages.data.n_frames // 10))
         else:
@@ -103,18 +107,23 @@ class AutoSearch(Search):
             self._sizes = (model.n_reservoir,)
         elif "n_clusters" in fixed:
             self._sizes = tuple(sorted({max(n, model.n_clusters or 1) for n in self._sizes}))
-        if not model._uses_kmeans:
-            fixed |= {"fed"} if isinstance(model.input_init, str) else {"fed", "window"}
-        self._aspects = {
-            name: [{k: v for k, v in option.items() if k not in fixed} for option in options]
-            for name, options in aspects.items()
-            if options and options[0].keys() - fixed
-        }
+        if not model._uses_kmeans:  # given centroids also settle how wide the input is
+            fixed |= {"fed"} if isinstance(model.input_init, str) else {"fed", *_INPUT_WIDTH}
+        if model._params().get("remove_level") and stages.data.n_channels == 1:
+            aspects["window"] = [option for option in aspects["window"] if option["window"] > 1]
         cv = self.cv
         if cv is None:
             few = self._pooled and stages.groups is None and len(stages.data) > 2
             cv = "loo" if few else default_cv(model, stages, self.horizon)
         self._cv = reusable(cv, model, stages)
+        folds = make_folds(self._cv, model, stages)
+        if folds.over_time and folds.causal:  # a backward run would look ahead
+            fixed.add("bidirectional")
+        self._aspects = {
+            name: [{k: v for k, v in option.items() if k not in fixed} for option in options]
+            for name, options in aspects.items()
+            if options and options[0].keys() - fixed
+        }
         return model, self._cv
 
     @property
@@ -165,7 +174,7 @@ class AutoSearch(Search):
             if self._time_left() < per_trial * (len(finalists) + 1):
                 break
             if self._pooled:  # the best of many small models owes part of its score to luck
-                self._best = (np.inf, 0)
+                self._score_to_beat = np.inf
             yield from step("size", [params | {"n_reservoir": size} for params in finalists])
 
     def _searched(self, model: ESN) -> list[str]:
@@ -176,7 +185,7 @@ class AutoSearch(Search):
         """Turn the relative `drive` and `fed` share into input_scaling and n_clusters."""
         params = {key: value for key, value in option.items() if key not in _STANDS_FOR.values()}
         if "fed" in option:
-            dense = model.variant(**params, n_clusters=None)._resolved(stages)
+            dense, _ = plan(model.variant(**params, n_clusters=None), stages, self._cv)
             k = max(1, round(option["fed"] * dense.n_reservoir))
             found = len(stages.centroids(dense._input_spec, k, dense.random_state))
             params["n_clusters"] = k if option["fed"] < 1 and found == k else None
@@ -189,6 +198,7 @@ class AutoSearch(Search):
         return (self.time_budget or np.inf) - (time.monotonic() - self._started)
 
 
+_INPUT_WIDTH = ("window", "season", "n_seasons")
 _STANDS_FOR = {"input_scaling": "drive", "n_clusters": "fed"}
 
 
@@ -230,13 +240,17 @@ def _aspects(stages: Stages, pooled: bool) -> Aspects:
     return aspects | ({"segments": _options(n_segments=[1, 2, 4, 8])} if pooled else {})
 
 
-def _forecast_aspects(stages: Stages) -> Aspects:
+def _forecast_aspects(stages: Stages, kept: Params) -> Aspects:
+    """Only lags that leave enough of the series, given the settings that are `kept` as they are."""
     (series,) = stages.data.arrays
+    periods = [kept["season"]] if "season" in kept else [s.steps for s in find_seasons(series)]
+    counts = [kept["n_seasons"]] if "n_seasons" in kept else [1, 2, 3, 4]
     seasons: list[Params] = [{"season": None, "n_seasons": 1}]
-    for season, count in product(find_seasons(series), (1, 2, 3, 4)):
-        if season.steps * count <= len(series) // 4:
-            seasons.append({"season": season.steps, "n_seasons": count})
-    windows = [w for w in (1, 2, 4, 8, 16, 32) if w <= max(1, len(series) // 20)]
+    for period, count in product(periods, counts):
+        if period and period * count <= len(series) // 4:
+            seasons.append({"season": period, "n_seasons": count})
+    widest = max(1, len(series) // 20 // kept.get("dilation", 1))
+    windows = [w for w in (1, 2, 4, 8, 16, 32) if w <= widest]
     return {
         "season": seasons,
         "drive": _options(drive=[0.03, 0.1, 0.3, 1.0, 3.0, 10.0]),

@@ -126,8 +126,7 @@ def fit_cv(
 
     The other parameters are those of `cross_validate`.
     """
-    if final not in FINAL_MODELS:
-        raise ValueError(f"final must be one of {FINAL_MODELS}, not {final!r}.")
+    check_final(final)
     stages = model._stages(X, y, groups=groups)
     validation = validate(model, stages, cv, alphas)
     fits, folds = validation.fits, np.arange(len(validation.folds))
@@ -149,6 +148,11 @@ def fit_cv(
             fitted._adopt(validation.model, stages, weights.mean(axis=0), alpha.mean())
     fitted.cv_results_ = _labelled(validation, stages, alphas is not None, False, False)
     return fitted
+
+
+def check_final(final: str) -> None:
+    if final not in FINAL_MODELS:
+        raise ValueError(f"final must be one of {FINAL_MODELS}, not {final!r}.")
 
 
 def checked_scoring(scoring: str | None, model: ESN) -> str:
