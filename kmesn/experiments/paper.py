@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Any
 
 import pandas as pd
 import xarray as xr
+from joblib import parallel_config
 
 from ..data.dataset import Dataset
 from ..estimators.memory import StageCache
@@ -24,6 +26,7 @@ SETTING_NAMES = {
     "bias_scaling": "bias scaling",
     "alpha": "ridge",
 }
+_LARGE = 2**27  # bytes
 
 
 def paper_model(kind: str, scaling: str) -> ESNClassifier:
@@ -93,16 +96,20 @@ def _test_errors(
     n_seeds: int,
     progress: bool,
 ) -> xr.Dataset:
-    return compare(
-        model,
-        Stages(data, cache=StageCache(2**28)),  # no trial needs the projection of another
-        sizes=[size],
-        seeds=n_seeds,
-        kinds=list(settings),
-        settings=settings,
-        test=(data.X_test, data.y_test),
-        progress=progress,
-    )
+    stages = Stages(data, cache=StageCache(_LARGE))  # no trial needs the projection of another
+    # Each running trial holds a projection, so large ones take turns and use all cores within.
+    n_bytes = 4 * stages.data.n_frames * min(size, stages.data.n_channels)
+    with parallel_config(n_jobs=1) if n_bytes > _LARGE else nullcontext():
+        return compare(
+            model,
+            stages,
+            sizes=[size],
+            seeds=n_seeds,
+            kinds=list(settings),
+            settings=settings,
+            test=(data.X_test, data.y_test),
+            progress=progress,
+        )
 
 
 def summary_table(result: xr.Dataset) -> pd.DataFrame:

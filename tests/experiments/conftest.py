@@ -1,6 +1,9 @@
 import numpy as np
 import pytest
 
+from kmesn.experiments.report import Report
+from kmesn.plots import Chart
+
 
 @pytest.fixture(autouse=True)
 def no_public_data(monkeypatch, tmp_path):
@@ -8,6 +11,15 @@ def no_public_data(monkeypatch, tmp_path):
     monkeypatch.delenv("KMESN_DATA", raising=False)
     monkeypatch.setenv("KMESN_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("KMESN_MIRROR", "no-mirror")
+
+
+@pytest.fixture(autouse=True)
+def drawing():
+    """Charts would take most of the time, so a test that reads them calls `drawing.undo()`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Chart, "__init__", lambda *_, **__: None)
+        patch.setattr(Report, "_html", lambda _: "")
+        yield patch
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import numpy as np
 import pandas as pd
@@ -6,18 +7,11 @@ import pytest
 import xarray as xr
 
 from kmesn import Dataset, ESNClassifier, JointSearch, KFold, WalkForward
-from kmesn.experiments import reproduce
-from kmesn.experiments.report import Report
+from kmesn.engine.threads import engine_threads
+from kmesn.experiments import paper, reproduce
 from kmesn.experiments.units import Units
-from kmesn.plots import Comparison
+from kmesn.selection import comparison
 from kmesn.selection.trials import Trials
-
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    """These tests read only the tables, and drawing would take most of their time."""
-    monkeypatch.setattr(Comparison, "update", lambda *_: None)
-    monkeypatch.setattr(Report, "_html", lambda _: "")
 
 
 def run(out, folder, **options):
@@ -118,3 +112,18 @@ def test_a_damaged_unit_is_named(tmp_path, write_set):
     unit.write_text("{")
     with pytest.raises(ValueError, match=f"{unit.name} is damaged"):
         run(tmp_path / "out", folder)
+
+
+def test_large_trials_take_turns_and_give_the_same_errors(tmp_path, write_set, monkeypatch):
+    folder, threads, score = write_set(), set(), comparison._score
+
+    def watched(*arguments):
+        threads.add(threading.get_ident())
+        return score(*arguments)
+
+    expected = run(tmp_path / "together", folder)
+    monkeypatch.setattr(paper, "_LARGE", 1000)
+    monkeypatch.setattr(comparison, "_score", watched)
+    with engine_threads(2):
+        assert run(tmp_path / "in turns", folder) == expected
+    assert threads == {threading.get_ident()}

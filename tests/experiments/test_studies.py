@@ -1,3 +1,4 @@
+import html
 import os
 import subprocess
 import sys
@@ -87,7 +88,8 @@ def test_a_full_run_downloads_a_set_and_a_quick_one_does_not(tmp_path, monkeypat
     assert "| KICK |" in text and "Skipped ECG: Could not download" in text
 
 
-def test_the_simulated_door_is_called_simulated_in_every_table_and_figure(tmp_path):
+def test_the_simulated_door_is_called_simulated_in_every_table_and_figure(tmp_path, drawing):
+    drawing.undo()
     text, tables = quick("door", tmp_path, sizes=[25, 60])
     assert all("simulated" in line for line in text.splitlines() if line.startswith("#"))
     assert all(name.endswith("simulated") for name in tables)
@@ -198,12 +200,12 @@ def test_bad_options_are_named(tmp_path, monkeypatch, study, options, message):
         quick(study, tmp_path, **options)
 
 
-def test_text_stays_text_in_every_format(tmp_path):
+def test_text_stays_text_in_every_format(tmp_path, drawing):
+    drawing.undo()
     text = "=<img src=x>|[a](b)"
     report = Report("Title", [text, Table("t", pd.DataFrame({"name": [text]}), "Names")])
     page, markdown, csv = (path.read_text("utf-8") for path in report.write(tmp_path, "r"))
-    assert "&amp;lt;img src=x" in page or "&lt;img src=x" in page
-    assert "<img src=x" not in page
+    assert html.unescape(page).count("&lt;img src=x&gt;") == 2  # Bokeh escapes the page once more
     assert markdown.count(r"=\<img src=x\>\|\[a\](b)") == 2
     assert csv == f"name\n'{text}\n"
 
