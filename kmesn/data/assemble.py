@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -88,21 +89,22 @@ def _check_shapes(parts: list[Part]) -> int:
 
 def _fill_gaps(part: Part, train: Part) -> tuple[list[np.ndarray], int]:
     """Repeat the last value; before the first value, use that; with none, the training mean."""
+    stays = "fdB" if train.frame_shape else "fd"  # float32, float64, and uint8 for pictures
+    limits.check_memory(sum(8 * x.size for x in part.X if x.dtype.char not in stays))
     filled, n_filled, means = [], 0, None
-    stays = (np.float32, np.float64, np.uint8) if train.frame_shape else (np.float32, np.float64)
-    limits.check_memory(sum(8 * x.size for x in part.X if x.dtype not in stays))
     for number, x in enumerate(part.X, 1):
-        x = x if x.dtype in stays else x.astype(np.float64)
-        if x.dtype.kind == "f" and not np.isfinite(x).all():
+        x = np.ascontiguousarray(x, x.dtype.char if x.dtype.char in stays else np.float64)
+        if x.dtype.kind == "f" and (n_gaps := x.size - np.count_nonzero(np.isfinite(x))):
             if np.isinf(x).any():
                 step = np.argwhere(np.isinf(x))[0, 0] + 1
                 raise DataError(f"sequence {number} has an infinite value at step {step}.")
-            n_filled += int(np.isnan(x).sum())
-            x = pd.DataFrame(x).ffill().bfill().to_numpy()
+            is_gap, n_filled = np.isnan(x), n_filled + int(n_gaps)
+            steps = np.where(is_gap, is_gap.argmin(axis=0), np.arange(len(x))[:, None])
+            x = x[np.maximum.accumulate(steps), np.arange(x.shape[1])]
             if np.isnan(x[0]).any():
                 means = _channel_means(train) if means is None else means
                 x = np.where(np.isnan(x), means, x).astype(x.dtype)
-        filled.append(np.require(x, requirements=["C", "W"]))
+        filled.append(x if x.flags.writeable else x.copy())
     return filled, n_filled
 
 
@@ -147,8 +149,7 @@ def _task_and_targets(
         values = values.astype(str) if values.dtype.kind == "f" else values
         remedy = "If the targets are quantities, pass task='regression'."
         limits.check_count(len(pd.unique(values)), limits.MAX_CLASSES, "classes", remedy)
-    ends = np.cumsum(list(map(len, flat)))
-    cut = iter(np.split(values, ends[:-1]))
+    cut = (values[start:end] for start, end in pairwise([0, *accumulate(map(len, flat))]))
     y = [[next(cut) for _ in split] if by_frame else next(cut) for split in pieces]
     return cast(Task, f"{'frame' if by_frame else 'sequence'}_{kind}"), [*y, None][: len(parts)]
 

@@ -46,7 +46,7 @@ def free_memory() -> int:
 
 def check_memory(n_bytes: float, remedy: str = "Use fewer frames or channels.") -> None:
     """Refuse reading that needs more memory than is free."""
-    if n_bytes > 10**6 and n_bytes > (free := free_memory()):
+    if n_bytes > 10**7 and n_bytes > (free := free_memory()):
         raise DataError(
             f"reading needs about {format_bytes(n_bytes)} of memory, "
             f"and {format_bytes(free)} are free. {remedy}"

@@ -8,6 +8,8 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from kmesn.data.assemble import assemble, select_channels
 from kmesn.data.builtin import BUILTIN
 from kmesn.data.dataset import DataError, Dataset, naming
@@ -88,7 +90,7 @@ def make_options(given: dict[str, Any]) -> Options:
     if unknown := given.keys() - known:
         raise DataError(f"There is no option {min(unknown)!r}; there are test, {', '.join(known)}.")
     given = {name: value for name, value in given.items() if value is not None}
-    if not isinstance(given.get("channels", ""), str):
+    if np.iterable(given.get("channels")) and not isinstance(given["channels"], str):
         given["channels"] = list(given["channels"])
     return Options(**given)
 

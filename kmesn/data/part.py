@@ -55,7 +55,7 @@ class Options:
         for name, allowed in choices.items():
             if getattr(self, name) not in (None, *allowed):
                 raise DataError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}.")
-        if self.channels is not None and (isinstance(self.channels, str) or not len(self.channels)):
+        if self.channels is not None and not (isinstance(self.channels, list) and self.channels):
             raise DataError(f"channels must be a list of columns, not {self.channels!r}.")
         shape = self.frame_shape
         if shape is not None and not (

@@ -70,7 +70,7 @@ SAMPLES = {
     "stamped.ts": "@timeStamps true\n@targetLabel true\n@data\n"
     + lines("(2024-01-01 00:00:00,{v}),(2024-01-02 00:00:00,1):{v}"),
     "flat.arff": f"@relation r\n{STEPS}@attribute c {{0,1}}\n@data\n" + lines("{row},{c}"),
-    "bag.arff": f"@relation r\n@attribute b relational\n{STEPS}@end b\n@attribute c {{0,1}}\n@data\n"
+    "bag.arff": f"@attribute b relational\n{STEPS}@end b\n@attribute c {{0,1}}\n@data\n"
     + lines("'{row}\\n{row}',{c}"),
     "ranges.csv": "start,end,label\n" + lines("00:0{n},{n}.5,s{c}"),
     "film.txt": "0120" * 5,
@@ -175,9 +175,9 @@ def test_small_files_with_huge_contents_are_refused_under_a_memory_cap(tmp_path)
 
 
 def test_work_beyond_the_free_memory_is_refused_with_the_estimate(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "free_memory", lambda: 5 * 10**6)
-    (tmp_path / "a.yuv").write_bytes(bytes(900 * 10_000))
-    with pytest.raises(DataError, match=r"about 9 MB.*5 MB are free.*fewer frames"):
+    monkeypatch.setattr(limits, "free_memory", lambda: 50 * 10**6)
+    (tmp_path / "a.yuv").write_bytes(bytes(900 * 100_000))
+    with pytest.raises(DataError, match=r"about 90 MB.*50 MB are free.*fewer frames"):
         load_data(tmp_path / "a.yuv")
 
 

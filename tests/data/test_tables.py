@@ -227,3 +227,22 @@ def test_a_cover_sheet_is_passed_over(tmp_path):
         LONG.to_excel(book, sheet_name="long")
     assert load_data(tmp_path / "a.xlsx").channel_names == CHANNELS
     assert load_data(tmp_path / "a.xlsx", sheet="long").channel_names == ["a", "b"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_few_accents_are_enough_to_decode(load, encoding):
+    data = load("T °C,µ²\n1.5,2.5\n2.5,1.1\n".encode(encoding))
+    assert data.channel_names == ["T °C", "µ²"]
+
+
+def test_numbered_blocks_are_sequences_whatever_their_name():
+    frame = LONG[["a", "label"]].assign(bird=pd.factorize(LONG["id"])[0])
+    assert load_data(frame).y.tolist() == [1, 2, 1, 2]
+
+
+def test_what_numpy_and_pandas_write_comes_back(load, tmp_path):
+    np.savetxt(tmp_path / "a.txt", LONG[["a", "b"]], header="a b")
+    assert load_data(tmp_path / "a.txt").series.equals(LONG[["a", "b"]])
+    assert load(pd.Series([1.5, None, 0.5], name="v").to_csv(index=False)).n_filled == 1
+    switch = LONG[["a"]].assign(on=LONG["label"] > 1)
+    assert_array_equal(load(switch.to_csv()).y[0], switch["on"].to_numpy(), strict=True)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from kmesn.data.dataset import DataError
@@ -24,7 +23,8 @@ NUMERIC = ("numeric", "real", "integer")
 
 
 def read_arff(path: Path, options: Options) -> Table | Part:
-    lines = content_lines(read_lines(path, options), comments="%")
+    all_lines, notes = read_lines(path, options)
+    lines = content_lines(all_lines, comments="%")
     names, types, n_steps = _read_header(lines)
     numbers, rows = [], []
     for number, line in lines:
@@ -53,13 +53,16 @@ def read_arff(path: Path, options: Options) -> Table | Part:
     frame = pd.DataFrame(index=pd.Index(numbers, name="line"))
     if numeric:
         texts = [",".join(row[index].replace(",", ";") for index in numeric) for row in rows]
-        frame = pd.DataFrame(np.array(parse_number_lists(texts, numbers)), frame.index, numeric)
+        values = parse_number_lists(texts, numbers)[0].reshape(len(rows), -1)
+        frame = pd.DataFrame(values, frame.index, numeric)
     others = pd.DataFrame({n: columns[n] for n in columns if types[n] not in NUMERIC}, frame.index)
     frame = pd.concat([frame, others], axis=1).sort_index(axis=1).set_axis(names, axis=1)
     if "relational" in types:
-        return _read_relational(frame, types, n_steps, options)
+        part = _read_relational(frame, types, n_steps, options)
+        part.notes += notes
+        return part
     nominal = [name for name, kind in zip(names, types, strict=True) if kind.startswith("{")]
-    return Table(frame, target=nominal[-1] if nominal[-1:] == names[-1:] else None)
+    return Table(frame, target=nominal[-1] if nominal[-1:] == names[-1:] else None, notes=notes)
 
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[str], list[str], int]:
@@ -109,7 +112,7 @@ def _read_relational(frame: pd.DataFrame, types: list[str], n_steps: int, option
             )
         texts += channels
         numbers += [number] * n_channels
-    part = Part(stack_channels(parse_number_lists(texts, numbers), n_channels))
+    part = Part(stack_channels(*parse_number_lists(texts, numbers), n_channels))
     if types[-1] != "relational" and options.wants_target:
         part.y = targets_of(tidy(frame.iloc[:, -1:]), part)
         part.kind = "regression" if types[-1] in NUMERIC else "classification"

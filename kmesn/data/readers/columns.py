@@ -62,6 +62,14 @@ def is_counter(column: pd.Series) -> bool:
     )
 
 
+def counts_blocks(column: pd.Series, more_than: int) -> bool:
+    """Whether a column rises by one from each stretch of rows to the next."""
+    if not is_numeric(column):
+        return False
+    step = steps(column)
+    return bool(((step == 0) | (step == 1)).all() and more_than <= step.sum() < len(column) / 2)
+
+
 def n_runs(column: pd.Series) -> int:
     """The number of stretches of equal values."""
     return 1 + int(np.count_nonzero(np.diff(pd.factorize(column)[0])))

@@ -19,9 +19,13 @@ WHOLE_LINE = "\0"
 
 
 def read_delimited(path: Path, options: Options) -> Table:
-    lines = read_lines(path, options)
+    lines, notes = read_lines(path, options)
+    # NumPy writes "# " before the header, and pandas "" for a gap in a single column.
+    lines = ["NaN" if line == '""' else line.removeprefix("# ") for line in lines]
     delimiter = _find_delimiter(lines, options.decimal)
-    return make_table(_split_rows(lines, delimiter), options, point_is_usual=delimiter != ";")
+    table = make_table(_split_rows(lines, delimiter), options, point_is_usual=delimiter != ";")
+    table.notes += notes
+    return table
 
 
 def _split_rows(lines: Iterable[str], delimiter: str) -> Iterator[Row]:

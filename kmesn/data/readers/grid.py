@@ -94,10 +94,13 @@ def make_table(rows: Iterable[Row], options: Options, *, point_is_usual: bool = 
         table.uneven = f"line {lines[odd]} has {widths[odd]} fields, unlike the other rows."
     if skipped := [row for row in chain(range(start), range(stop, len(grid.at))) if row != header]:
         shown = ", ".join(
-            f"{grid.lines[row]} ({quote(max(grid.row(row), key=len))})"
+            f"line {grid.lines[row]} ({quote(max(grid.row(row), key=len))})"
             for row in islice(skipped, 5)
         )
-        table.notes.append(f"Skipped {len(skipped)} lines that are not data: {shown}.")
+        more = f" and {len(skipped) - 5} more" if len(skipped) > 5 else ""
+        table.notes.append(f"Skipped as not data: {shown}{more}.")
+    if width == 1 and (n_empty := lines[-1] - lines[0] + 1 - len(lines)):
+        table.notes.append(f"Empty lines skipped: {n_empty}. Write NaN where a value is missing.")
     if decimal == ",":
         table.notes.append("Numbers have decimal commas.")
     return table

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from itertools import pairwise
+
 import numpy as np
 
 from kmesn.data import limits
@@ -17,10 +20,14 @@ def remove_padding(part: Part, options: Options, *, zeros: bool = False) -> Part
     """
     if options.padding is False:
         return part
+    splits = [part, part.test] if part.test else [part]
     for filler in ("NaN", "zero") if zeros else ("NaN",):
+        ends = (x[-1, 0] for each in splits for x in each.X)
+        if not any(map(math.isnan, ends) if filler == "NaN" else (end == 0 for end in ends)):
+            continue
         if not options.padding and not _gathers_at_ends(part, filler):
             continue
-        for split, each in zip(("", " test"), filter(None, (part, part.test)), strict=False):
+        for split, each in zip(("", " test"), splits, strict=False):
             lengths = [_length(_is_filler(x, filler)) for x in each.X]
             if removed := sum(map(len, each.X)) - sum(lengths):
                 cut_to(each, lengths)
@@ -57,14 +64,16 @@ def _length(is_filler: np.ndarray) -> int:
     return len(is_filler) - int(is_filler[::-1].argmin()) if len(is_filler) else 0
 
 
-def stack_channels(channels: list[np.ndarray], n_channels: int) -> list[np.ndarray]:
-    """(time, channels) arrays from their channels in turn; short channels end in gaps."""
-    lengths = np.reshape(list(map(len, channels)), (-1, n_channels))
-    n_frames = int(lengths.max(axis=1).sum())
-    limits.check_shape(n_frames, n_channels, 8)
-    if n_frames * n_channels > 100 * lengths.sum() + 10**6:
+def stack_channels(values: np.ndarray, lengths: np.ndarray, n_channels: int) -> list[np.ndarray]:
+    """(time, channels) arrays from their channels end to end; short channels end in gaps."""
+    lengths = lengths.reshape(-1, n_channels)
+    longest = lengths.max(axis=1)
+    n_frames = int(longest.sum())
+    limits.check_shape(n_frames, n_channels, 16)
+    if n_frames * n_channels > 100 * len(values) + 10**6:
         raise DataError("the channels of a sequence differ too much in length.")
-    X = [np.full((length, n_channels), np.nan) for length in lengths.max(axis=1)]
-    for index, values in enumerate(channels):
-        X[index // n_channels][: len(values), index % n_channels] = values
-    return X
+    if n_frames * n_channels > len(values):
+        gaps = np.repeat(lengths.cumsum(), (longest[:, None] - lengths).ravel())
+        values = np.insert(values, gaps, np.nan)
+    bounds = [0, *(longest.cumsum() * n_channels).tolist()]
+    return [values[start:end].reshape(n_channels, -1).T for start, end in pairwise(bounds)]

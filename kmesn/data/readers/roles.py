@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from kmesn.data.assemble import MAX_GUESSED_CLASSES
 from kmesn.data.dataset import DataError
 from kmesn.data.names import (
     CLASS_NAME,
@@ -50,6 +51,7 @@ class Roles:
         self._find_sequence_id()
         self._find_counters()
         self._find_sequence_id()
+        self._find_numbered_blocks()
         self._find_target()
         self._find_channels()
 
@@ -164,6 +166,22 @@ class Roles:
                 "sequences apart. Name one with sequence_id=."
             )
         self.of |= dict.fromkeys(found, "sequence id")
+
+    def _find_numbered_blocks(self) -> None:
+        """Without an id so far, take a column that counts 1, 1, 1, 2, 2, 3, … beyond any label."""
+        if self.having("sequence id") or self.having("group") or self.options.sequence_id is False:
+            return
+        labels = [self.frame[name] for name in self.having("target")]
+        fewest = labels[0].nunique() if labels else MAX_GUESSED_CLASSES
+        for name in self._free():
+            column = self.frame[name]
+            if col.counts_blocks(column, fewest) and not self._last_values(name):
+                holds_one_label = (
+                    each.groupby(column.to_numpy()).nunique().max() == 1 for each in labels
+                )
+                if name == self.frame.columns[0] or (labels and all(holds_one_label)):
+                    self.of[name] = "sequence id"
+                    return
 
     def _find_target(self) -> None:
         options, targets = self.options, self.having("target")

@@ -19,6 +19,7 @@ from kmesn.data.readers.roles import Roles
 from kmesn.data.readers.times import at_first, find_season, numbers_as_dates, parse_times
 
 DATE_NAME = r"(.* )?(date|datum|ds|time ?stamp|epoch|week|month|quarter)( ?time)?"
+
 CALENDAR = ["year", "month", "day", "hour", "minute", "second"]
 
 
@@ -60,6 +61,8 @@ def _tidy_column(column: pd.Series) -> pd.Series:
         return column.astype(float)
     cells = column.astype("string[pyarrow]").str.strip()
     cells = cells.mask(cells.isin(["", "?", "NA", "NaN", "nan", "#N/A"]))
+    if cells.str.lower().isin(["true", "false"]).all():
+        return (cells.str.lower() == "true").astype(bool)
     first = pd.to_numeric(cells.dropna().head(20).astype(object), errors="coerce")
     if first.notna().all():
         numbers = pd.to_numeric(cells.astype(object).where(cells.notna()), errors="coerce")
@@ -92,6 +95,10 @@ def _read_columns(table: Table, options: Options) -> Part:
         if part.y is None and not options.frame_shape:
             part.kind = "forecasting"
             part.season = None if part.times is None else find_season(part.times)
+            if isinstance(part.times, pd.DatetimeIndex):
+                step = part.times.diff()[1:]
+                if n_jumps := int((step > 1.5 * step.median()).sum()):
+                    part.notes.append(f"Jumps in the dates: {n_jumps}. Each row is still one step.")
     if groups or (ids and options.groups is not None and options.groups == options.sequence_id):
         part.groups = col.group_names(frame[(groups or ids)[0]].iloc[order[starts]])
     if ids:

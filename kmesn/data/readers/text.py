@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,21 +19,27 @@ from kmesn.data.part import Options
 
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 MEMORY_PER_BYTE = 12
+CHARACTERS_AT_ONCE = 2**18  # small enough to stay in the processor's cache
 GAPS = ["", "?", "-", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"]
 THOUSANDS = {".": ",' \u00a0\u202f’", ",": ".' \u00a0\u202f’"}
 
 
-def read_lines(path: Path, options: Options) -> list[str]:
-    """The lines of a text file, without their ends."""
+def read_lines(path: Path, options: Options) -> tuple[list[str], list[str]]:
+    """The lines of a text file without their ends, and notes on how it was decoded."""
     limits.check_memory(MEMORY_PER_BYTE * path.stat().st_size)
     allowed = [options.encoding] if options.encoding else ENCODINGS
     # Numbers look like noise to the detector, so no amount of noise may rule an encoding out.
-    match = from_bytes(path.read_bytes(), cp_isolation=allowed, threshold=np.inf).best()
+    fitting = from_bytes(
+        path.read_bytes(), cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False
+    )
+    match = min(fitting, key=lambda match: match.encoding == "cp1252", default=None)  # Unicode wins
     if match is None or "\0" in (text := str(match)):
         raise DataError(f"it is not text in {', '.join(allowed)}. If it is text, pass encoding=.")
-    if not text.strip():
+    if not text or text.isspace():
         raise DataError("the file is empty.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).split("\n")
+    assumed = match.encoding == "cp1252" and not options.encoding
+    return lines, ["Read as Windows-1252; if names look wrong, pass encoding=."] if assumed else []
 
 
 def content_lines(lines: list[str], comments: str) -> Iterator[tuple[int, str]]:
@@ -72,10 +79,21 @@ def parse_numbers(numbers: pa.Array, decimal: str) -> np.ndarray:
     return plain_spelling(numbers, decimal).cast(pa.float64()).to_numpy()
 
 
-def parse_number_lists(lists: list[str], line_numbers: list[int]) -> list[np.ndarray]:
-    """One array for each comma-separated list, all parsed in one call. Gaps become NaN."""
-    split = pc.split_pattern(pa.array(lists, pa.large_string()), ",")
-    cells, ends = split.flatten(), split.offsets.to_numpy()[1:]
+def parse_number_lists(lists: list[str], line_numbers: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The values of comma-separated lists end to end, and each list's length. Gaps become NaN."""
+    step = max(1, CHARACTERS_AT_ONCE // (1 + len(lists[0])))
+    batches = [
+        _parse_batch(lists[at : at + step], line_numbers[at : at + step])
+        for at in range(0, len(lists), step)
+    ]
+    values, lengths = map(np.concatenate, zip(*batches, strict=True))
+    return values, lengths
+
+
+def _parse_batch(lists: list[str], line_numbers: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    texts = pa.array([text.replace("?", "nan") for text in lists], pa.large_string())
+    split = pc.split_pattern(texts, ",")
+    cells, offsets = split.values, split.offsets.to_numpy()
     try:
         values = cells.cast(pa.float64())
     except pa.ArrowInvalid:
@@ -84,7 +102,8 @@ def parse_number_lists(lists: list[str], line_numbers: list[int]) -> list[np.nda
         valid = matches(cells, r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)")
         if not valid.all():
             first = int(valid.argmin())
-            line = line_numbers[np.searchsorted(ends, first, side="right")]
-            raise DataError(f"line {line}: {quote(cells[first])} is not a number.") from None
+            index = np.searchsorted(offsets, first, side="right") - 1
+            cell = lists[index].split(",")[first - offsets[index]]
+            raise DataError(f"line {line_numbers[index]}: {quote(cell)} is not a number.") from None
         values = cells.cast(pa.float64())
-    return np.split(values.to_numpy(zero_copy_only=False, writable=True), ends[:-1])
+    return values.to_numpy(), offsets[1:] - offsets[:-1]

@@ -28,10 +28,15 @@ def parse_times(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
         times = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
         if times.notna().all():
             return times.dt.tz_localize(None)
-    lower = cells.str.lower()
+    lower = cells.str.lower().str.replace(r" ?(utc|gmt|z)$", "", regex=True)
+    lower = lower.str.replace(r"^(\d+:\d\d[.,]\d+)$", r"0:\1", regex=True)  # a stopwatch
     clock = _parse_clock(lower)
     dates = lower.str.replace(f"[ ,t_]*{CLOCK}", "", regex=True)
-    times = clock if (dates == "").all() else _parse_dates(dates, cells, dayfirst)
+    times = clock
+    if (dates != "").any():
+        is_new = ~dates.duplicated().to_numpy()
+        days = _parse_dates(dates[is_new], cells[is_new], dayfirst)
+        times = days.iloc[pd.factorize(dates)[0]].set_axis(cells.index)
     if times.isna().any():
         raise DataError(
             f"{at_first(times.isna())}: {quote(cells[times.isna()].iloc[0])} is not a date or "
@@ -69,7 +74,10 @@ def _parse_dates(dates: pd.Series, cells: pd.Series, dayfirst: bool | None) -> p
         words = words.str.replace(pattern, replacement, regex=True)
 
     def parse(formats: list[str]) -> pd.Series:
-        readings = (pd.to_datetime(words, format=each, errors="coerce") for each in formats)
+        # A format is only tried on words of its own shape, since failing is slow.
+        n_words = words.str.count(" ").median()
+        fitting = [each for each in formats if each.count(" ") == n_words] or formats[:1]
+        readings = (pd.to_datetime(words, format=each, errors="coerce") for each in fitting)
         return max(readings, key=pd.Series.count)
 
     if dayfirst is None and dates.str.fullmatch(r"\d+\. ?\d+\. ?\d+").all():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -23,7 +24,8 @@ COLON_OUTSIDE_BRACKETS = re.compile(r"(?<=\))\s*:")
 
 
 def read_ts(path: Path, options: Options) -> Part:
-    lines = content_lines(read_lines(path, options), comments="#%")
+    all_lines, notes = read_lines(path, options)
+    lines = content_lines(all_lines, comments="#%")
     header = _read_header(lines)
     is_true = {key for key, words in header.items() if " ".join(words[:1]).lower() == "true"}
     kinds = {"targetlabel": "regression", "classlabel": "classification"}
@@ -50,7 +52,7 @@ def read_ts(path: Path, options: Options) -> Part:
     if stamped:
         X = _read_stamped(texts, numbers, n_channels, options)
     else:
-        X = stack_channels(parse_number_lists(texts, numbers), n_channels)
+        X = stack_channels(*parse_number_lists(texts, numbers), n_channels)
     if "equallength" in is_true:
         length = _declared(header, "serieslength") or len(X[0])
         for number, x in zip(numbers[::n_channels], X, strict=True):
@@ -58,7 +60,8 @@ def read_ts(path: Path, options: Options) -> Part:
                 raise DataError(
                     f"line {number} has {len(x)} steps, and @equalLength says {length}."
                 )
-    return remove_padding(Part(X, np.array(targets, object) if kind else None, kind), options)
+    y = np.array(targets, float if kind == "regression" else object) if kind else None
+    return remove_padding(Part(X, y, kind, notes=notes), options)
 
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> dict[str, list[str]]:
@@ -81,7 +84,7 @@ def _declared(header: dict[str, list[str]], key: str) -> int | None:
 def _check_target(target: str, kind: str, classes: set[str], number: int) -> str:
     if kind == "regression":
         try:
-            is_valid = bool(np.isfinite(float(target)))
+            is_valid = math.isfinite(float(target))
         except ValueError:
             is_valid = False
     else:
@@ -100,13 +103,15 @@ def _read_stamped(
     for number, text, found in zip(numbers, texts, pairs, strict=True):
         if not found or STAMPED_VALUE.sub("", text).strip(", \t"):
             raise DataError(f"line {number} is not a list of (time,value) pairs.")
-    values = parse_number_lists([",".join(value for _, value in each) for each in pairs], numbers)
-    counts = list(map(len, pairs))
+    values, counts = parse_number_lists(
+        [",".join(value for _, value in each) for each in pairs], numbers
+    )
     lines = pd.Index(np.repeat(numbers, counts), name="line")
     stamps = pd.Series([stamp for each in pairs for stamp, _ in each], lines)
     times = pd.to_numeric(stamps, errors="coerce")
     times = times if times.notna().all() else parse_times(stamps, options.dayfirst)
-    channels = zip(np.split(times.to_numpy(), np.cumsum(counts)[:-1]), values, strict=True)
+    ends = counts.cumsum()[:-1]
+    channels = zip(np.split(times.to_numpy(), ends), np.split(values, ends), strict=True)
     X: list[np.ndarray] = []
     while case := list(islice(channels, n_channels)):
         steps = np.unique(np.concatenate([when for when, _ in case]))

@@ -36,7 +36,8 @@ def propose_layout(table: Table, options: Options) -> str:
     by_step = [options.sequence_id, options.time, options.channels, options.frame_shape]
     if any(each is not None for each in by_step) or task.startswith(("frame", "forecast")):
         return "columns"
-    if frame.shape[1] < MIN_SERIES_LENGTH:
+    is_narrow = frame.shape[1] < MIN_SERIES_LENGTH
+    if frame.shape[1] < 5 or (is_narrow and (table.has_header or options.target is not None)):
         return "columns"
     first, second = frame.iloc[:, 0], frame.iloc[:, 1]
     if table.has_header:
@@ -50,7 +51,10 @@ def propose_layout(table: Table, options: Options) -> str:
         ):
             return "columns"
     elif any(col.holds_times(each) or col.is_counter(each) for each in (first, second)):
-        if len(frame) > frame.shape[1] or not col.is_whole(first):
+        if is_narrow or len(frame) > frame.shape[1] or not col.is_whole(first):
+            return "columns"
+    elif is_narrow:
+        if not col.could_be_labels(first, at_edge=True) or col.is_whole(second):
             return "columns"
     elif col.could_be_key(first) and first.nunique() <= max(len(frame) / 2, 20):
         return "rows"
