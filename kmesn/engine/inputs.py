@@ -89,6 +89,7 @@ def fit_scaler(
     mean, square = sums[:, :2].sum(axis=0) / len(rows)
     low, high = sums[:, 2].min(axis=0), sums[:, 3].max(axis=0)
     spread = np.sqrt(np.maximum(square - mean**2, 0))
+    spread = np.where(spread > 0, spread, (high - low) / 4)  # squares of tiny values underflow
     center, scale = (low, high - low) if scaling == "minmax" else (mean, spread)
     if not np.isfinite(scale).all():
         raise ValueError("X holds values that are too large to scale. Use smaller units.")

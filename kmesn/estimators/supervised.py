@@ -181,6 +181,11 @@ class ESNClassifier(ClassifierMixin, _Supervised):
     def score(self, X: Any, y: Any = None) -> float:
         """The share of sequences, or of frames after the washout, that are labelled correctly."""
         true, predicted = self._true_and_predicted(X, y)
+        if isinstance(true[0], str) != isinstance(predicted[0], str):  # "1" never equals 1
+            raise ValueError(
+                f"y has labels such as {true[:1].tolist()}, but the model learnt "
+                f"{self.classes_[:5].tolist()}. Give both as text, or both as numbers."
+            )
         return float(np.mean(true == predicted))
 
     def error(self, X: Any, y: Any = None) -> float:

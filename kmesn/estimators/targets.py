@@ -76,7 +76,7 @@ def numeric_targets(y: Any, data: Sequences) -> Targets:
 
 def flattened(y: Any, data: Sequences) -> tuple[np.ndarray, bool]:
     """All targets in one array, and whether there is one for each frame."""
-    if y is None or not hasattr(y, "__len__") or isinstance(y, str):
+    if not hasattr(y, "__len__") or isinstance(y, str) or getattr(y, "ndim", 1) == 0:
         raise ValueError("y is missing. Give one target, or one array of them, for each sequence.")
     if len(y) != len(data):
         hint = " For one stream, pass [y]." if len(data) == 1 else ""

@@ -75,7 +75,7 @@ def _frequency(dates: pd.DatetimeIndex) -> str | int:
     """A pandas frequency, or a number of months for dates such as the 15th of each month."""
     named = type(dates.freq) is not pd.DateOffset  # whose `freqstr` pandas can't read back
     if regular := (named and dates.freqstr) or pd.infer_freq(dates):
-        return regular
+        return pd.tseries.frequencies.to_offset(regular).freqstr
     months = np.diff(dates.year * 12 + dates.month)
     if months.min() > 0 and dates.day.nunique() == 1:
         return int(months.min())
@@ -84,7 +84,7 @@ def _frequency(dates: pd.DatetimeIndex) -> str | int:
     step = _usual_step(dates)
     if step != pd.Timedelta(days=step.days):
         return pd.tseries.frequencies.to_offset(step).freqstr
-    skips_weekends = step.days == 1 and len(dates) > 10 and dates.dayofweek.max() < 5
+    skips_weekends = step.days == 1 and len(dates) > 10 and dates.day_of_week.max() < 5
     return "B" if skips_weekends else f"{step.days}D"  # calendar days keep their hour in summer
 
 

@@ -78,6 +78,9 @@ def compare(
     """
     if unknown := (set(kinds) | set(settings or {})) - set(KINDS):
         raise ValueError(f"The kinds are {KINDS}, not {min(unknown)!r}.")
+    is_pair = isinstance(test, tuple | list) and len(test) == 2
+    if not (test is None or is_pair or isinstance(model, ESNForecaster)):
+        raise ValueError("test must be a pair (X_test, y_test).")
     k = n_clusters or model.n_clusters or min(sizes)
 
     def changes(kind: str, size: int) -> dict[str, Any]:

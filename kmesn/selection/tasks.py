@@ -23,7 +23,8 @@ def model_for(X: Any, y: Any = None) -> ESN:
         return ESNRegressor() if X.task.endswith("regression") else ESNClassifier()
     if y is None:
         return ESNForecaster()
-    values = np.concatenate([np.ravel(entry) for entry in y])
+    entries = y if isinstance(y, list | tuple) else np.atleast_1d(y)  # a table yields its names
+    values = np.concatenate([np.ravel(entry) for entry in entries])
     fractions = values.dtype.kind == "f" and (np.nan_to_num(values) % 1).any()
     return ESNRegressor() if fractions else ESNClassifier()
 

@@ -87,6 +87,7 @@ def test_columns_are_matched_by_name():
     ("kind", "targets", "message"),
     [
         (ESNClassifier, None, "y is missing"),
+        (ESNClassifier, np.array(1), "y is missing"),
         (ESNClassifier, y[:5], "36 sequences, but y has 5"),
         (ESNClassifier, np.zeros(36), "1 class"),
         (ESNClassifier, y + 0.5, "ESNRegressor"),
@@ -135,3 +136,13 @@ def test_the_untuned_classifier_learns_from_a_dataset():
     model = ESNClassifier().fit(data)
     assert model.score(data) > 0.95
     assert model.source_["frame_shape"] == [8, 8]
+
+
+def test_text_labels_are_not_scored_against_numbers():
+    with pytest.raises(ValueError, match="both as text"):
+        ESNClassifier(n_reservoir=5).fit(X, y).score(X, y.astype(str))
+
+
+def test_values_whose_squares_underflow_are_still_scaled():
+    data = [1e-200 * x for x in X]
+    assert ESNClassifier(n_reservoir=20).fit(data, y).score(data, y) > 0.9

@@ -61,3 +61,9 @@ def test_growing_k_names_the_smallest_that_is_nearly_best():
     assert scores.attrs["enough"] == mean[mean <= 1.02 * mean.min()].index.min() > 1
     expected = cross_validate(matched(MODEL, X, y, n_clusters=4, random_state=1), X, y, 3)
     assert scores.sel(n_clusters=4, seed=1) == pytest.approx(expected.mse.mean().item())
+
+
+@pytest.mark.parametrize("bad", [{"test": X}, {"kinds": ["deep"]}, {"seeds": 0}])
+def test_bad_comparisons_are_refused(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))[:4]):
+        compare(MODEL, X, y, **bad)

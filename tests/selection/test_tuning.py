@@ -3,6 +3,7 @@ import threading
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import reference as ref
 
@@ -112,3 +113,8 @@ def test_a_stop_while_the_finalists_grow_keeps_the_best_small_model(monkeypatch)
         search = AutoSearch(kmesn.ESNClassifier()).fit(X, y)
     assert search.interrupted_
     assert search.best_score_ == search.results_.score.min()
+
+
+def test_a_table_of_fractions_is_a_regression_task():
+    table = pd.DataFrame({"a": y + 0.5, "b": 2.0 * y})
+    assert tune(X, table, n_reservoir=5).predict(X).shape == (36, 2)
