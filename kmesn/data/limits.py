@@ -13,6 +13,7 @@ MAX_UNPACKED_BYTES = 2 * 10**9
 MAX_FILES = 100_000
 MAX_FRAMES = 20_000_000
 MAX_CHANNELS = 16_384
+MAX_COLUMNS = 1_000_000
 MAX_CLASSES = 1_000
 MAX_PICTURE_PIXELS = 8192 * 8192
 # Below this size, data may be compressed to any degree; above it, at most by MAX_COMPRESSION.

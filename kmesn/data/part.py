@@ -20,6 +20,11 @@ WHICH_LAYOUT = (
 Column = str | int  # a name or a position; False says that no column has the role
 
 
+def is_given(option: object) -> bool:
+    """Whether an option names something; position 0 does, and False does not."""
+    return option is not None and option is not False
+
+
 @dataclass(frozen=True)
 class Options:
     """The user's overrides; see `load_data`. None leaves the choice to the reader."""
@@ -67,6 +72,11 @@ class Options:
     @property
     def wants_target(self) -> bool:
         return self.task not in ("unlabelled", "forecasting")
+
+    @property
+    def groups_are_sequences(self) -> bool:
+        both = is_given(self.groups) and is_given(self.sequence_id)
+        return both and self.groups == self.sequence_id
 
     @property
     def may_lack_target(self) -> bool:

@@ -36,11 +36,14 @@ def load_upload(files: dict[str, bytes], **options: Any) -> Dataset:
                     find(str(options[option]), list(paths), "uploaded file")
                 )
         test, data = options.pop("test", None), set(paths.values())
+        if not data:
+            raise DataError("No file is left to train on. Upload one besides the test or labels.")
         if len(data) == 1:
             return load_data(data.pop(), test=test, **options)
         settings = make_options(options)
         settings = replace(settings, split=False) if isinstance(test, Path) else settings
-        part = read_files(folder, [path for path in list_files(folder) if path in data], settings)
+        known = [path for path in list_files(folder) if path in data]
+        part = read_files(folder, known or sorted(data), settings)
         return finish(dataset_name(next(iter(paths.values()))), part, settings, test)
 
 

@@ -1,3 +1,5 @@
+import struct
+
 import av
 import numpy as np
 import pandas as pd
@@ -114,3 +116,10 @@ def test_door_films_are_halved_and_cut_as_in_the_paper(tmp_path):
     (tmp_path / "Seq_2.txt").write_text("012")
     with pytest.raises(DataError, match=r"Seq_2\.yuv.*21000 frames.*3 labels"):
         load_data(tmp_path)
+
+
+def test_a_film_stored_on_its_side_is_turned_upright(tmp_path):
+    path, one = write_video(tmp_path / "a.mp4"), 1 << 16
+    before, _, after = path.read_bytes().rpartition(struct.pack(">5i", one, 0, 0, 0, one))
+    path.write_bytes(before + struct.pack(">5i", 0, one, 0, -one, 0) + after)  # clockwise
+    assert_allclose(load_data(path, frame_shape=(2, 2)).X[0][15], [200, 200, 0, 0], atol=8)

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
-from kmesn.data import DataError, limits, load_upload, preview_upload
+from kmesn.data import DataError, limits, load_data, load_upload, preview_upload
 
 TABLE = b"a,b,label\n0.5,1.5,x\n0.25,2.5,y\n0.75,0.5,x\n"
 
@@ -82,11 +82,12 @@ def test_a_playlist_does_not_open_the_videos_that_it_lists(tmp_path):
         file.mux(stream.encode())
     assert len(load_upload({"a.mpg": video.read_bytes()}).X[0]) == 10
     for script in (
-        f"ffconcat version 1.0\nfile '{video}'\n",
+        f"ffconcat version 1.0\nfile '{video.name}'\n",
         f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{video}\n#EXT-X-ENDLIST\n",
     ):
+        (tmp_path / "a.mp4").write_text(script)
         with pytest.raises(DataError, match="can't be read as a video"):
-            load_upload({"a.mp4": script.encode()})
+            load_data(tmp_path / "a.mp4")
 
 
 @pytest.mark.parametrize(
@@ -114,3 +115,8 @@ def test_the_preview_works_while_roles_are_unclear():
 def test_a_large_upload_is_refused_with_the_limit():
     with pytest.raises(DataError, match="limit is 200 MB"):
         load_upload({"a.csv": bytes(limits.MAX_UPLOAD_BYTES + 1)})
+
+
+def test_the_only_file_cannot_be_the_test_part():
+    with pytest.raises(DataError, match="No file is left"):
+        load_upload({"a.csv": TABLE}, test="a.csv")

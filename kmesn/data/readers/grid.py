@@ -21,8 +21,9 @@ from kmesn.data.readers.times import LOOKS_LIKE_TIME
 Row = tuple[int, list[str]]
 GAP, NUMBER, TIME, WORD = range(4)
 HEAD_ROWS = 200
+MAX_TEXT_COLUMNS = 2000
 CELLS_AT_ONCE = 50_000
-MEMORY_PER_CELL = 64
+MEMORY_PER_CELL = 100
 UNIT = re.compile(r"[\[(].*|.*[°%/].*|\w{1,3}|units?", re.IGNORECASE)
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\W*", re.IGNORECASE)
 
@@ -36,6 +37,7 @@ class Grid:
     def __init__(self, rows: Iterable[Row]) -> None:
         chunks, pending, lines, widths = [], [], [], []
         for line, row in rows:
+            limits.check_count(len(row), limits.MAX_COLUMNS, "fields in a row", "Use more rows.")
             if any(map(str.strip, row)):
                 pending += row
                 lines.append(line)
@@ -43,6 +45,7 @@ class Grid:
             if len(pending) > CELLS_AT_ONCE:
                 chunks.append(pa.array(pending, pa.large_string()))
                 pending = []
+                limits.check_memory(MEMORY_PER_CELL * CELLS_AT_ONCE * len(chunks))
         if not lines:
             raise DataError("there are no rows.")
         chunks.append(pa.array([*pending, ""], pa.large_string()))
@@ -81,7 +84,9 @@ def make_table(rows: Iterable[Row], options: Options, *, point_is_usual: bool = 
 
     frame = pd.DataFrame(values[at[:, :width]], index=pd.Index(lines, name="line"))
     too_long = (np.abs(frame) >= 2**53) & np.isfinite(frame)  # ids that floats would merge
-    for column in np.flatnonzero((kinds[:, :width] > NUMBER).any(axis=0) | too_long.all()):
+    with_text = np.flatnonzero((kinds[:, :width] > NUMBER).any(axis=0) | too_long.all())
+    limits.check_count(len(with_text), MAX_TEXT_COLUMNS, "columns with text", "Use numbers.")
+    for column in with_text:
         cells = grid.cells.take(at[:, column])
         cells = pc.if_else(kinds[:, column] == NUMBER, text.plain_spelling(cells, decimal), cells)
         frame.isetitem(column, cells.to_pandas().array)

@@ -61,7 +61,8 @@ def _load_v5(path: Path) -> dict[str, Any]:
     order = {b"IM": "<", b"MI": ">"}.get(data[HEADER_BYTES - 2 : HEADER_BYTES])
     if order is None:
         raise DataError("it is no MATLAB file of version 5 or later.")
-    checked, size = [data[:HEADER_BYTES]], 0
+    checked: list[bytes | memoryview] = [data[:HEADER_BYTES]]
+    size = 0
     with parsing("a MATLAB file"):
         for kind, body in _elements(memoryview(data)[HEADER_BYTES:], order):
             if kind == COMPRESSED:
@@ -70,7 +71,7 @@ def _load_v5(path: Path) -> dict[str, Any]:
                 limits.check_unpacked(size := size + n_bytes, path)
                 body = memoryview(stream.decompress(stream.unconsumed_tail, n_bytes + 1))
             if kind == MATRIX and _is_plain_matrix(body, order):
-                checked += [struct.pack(f"{order}II", MATRIX, len(body)), bytes(body)]
+                checked += [struct.pack(f"{order}II", MATRIX, len(body)), body]
         variables = loadmat(io.BytesIO(b"".join(checked)))
     return {name: _from_scipy(value) for name, value in variables.items() if name[:2] != "__"}
 

@@ -25,7 +25,7 @@ from kmesn.data.names import (
     quote,
     target_pattern,
 )
-from kmesn.data.part import Options, Table
+from kmesn.data.part import Options, Table, is_given
 from kmesn.data.readers import columns as col
 
 
@@ -38,6 +38,7 @@ class Roles:
     def __init__(self, table: Table, options: Options) -> None:
         self.table, self.frame, self.options = table, table.frame, options
         self.of: dict[str, str] = {}
+        self.numeric = [name for name, column in self.frame.items() if col.is_numeric(column)]
         self._take_options()
         for name in self._free():
             if self.frame[name].isna().all():
@@ -63,8 +64,8 @@ class Roles:
 
     def _last_values(self, name: str) -> bool:
         """Whether no other column is left to be a channel."""
-        others = (self.frame[other] for other in self._free() if other != name)
-        return not self.having("channel") and not any(map(col.is_numeric, others))
+        others = (other for other in self.numeric if other != name and other not in self.of)
+        return self.options.channels is None and next(others, None) is None
 
     def _propose(self, name: str, role: str, option: Any) -> None:
         """Give a role, unless the user gave it to another column or to none."""
@@ -77,11 +78,11 @@ class Roles:
             "target": options.target,
             "sequence id": options.sequence_id,
             "time": options.time,
-            "group": None if options.groups == options.sequence_id else options.groups,
+            "group": None if options.groups_are_sequences else options.groups,
         }
         may_lack = ("target", "time", "group") if options.may_lack_target else ()
         for role, wanted in given.items():
-            if wanted is None or wanted is False:
+            if not is_given(wanted):
                 continue
             for each in wanted if isinstance(wanted, list | tuple) else [wanted]:
                 if role in may_lack and match(each, names) is None:

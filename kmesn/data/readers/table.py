@@ -99,7 +99,7 @@ def _read_columns(table: Table, options: Options) -> Part:
                 step = part.times.diff()[1:]
                 if n_jumps := int((step > 1.5 * step.median()).sum()):
                     part.notes.append(f"Jumps in the dates: {n_jumps}. Each row is still one step.")
-    if groups or (ids and options.groups is not None and options.groups == options.sequence_id):
+    if groups or options.groups_are_sequences:
         part.groups = col.group_names(frame[(groups or ids)[0]].iloc[order[starts]])
     if ids:
         firsts = frame[ids].iloc[order[starts]]

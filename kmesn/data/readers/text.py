@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ from kmesn.data.names import quote
 from kmesn.data.part import Options
 
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-MEMORY_PER_BYTE = 12
+MEMORY_PER_BYTE, MEMORY_PER_LINE = 8, 200
 CHARACTERS_AT_ONCE = 2**18  # small enough to stay in the processor's cache
 GAPS = ["", "?", "-", "--", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"]
 THOUSANDS = {".": ",' \u00a0\u202f’", ",": ".' \u00a0\u202f’"}
@@ -37,7 +36,10 @@ def read_lines(path: Path, options: Options) -> tuple[list[str], list[str]]:
         raise DataError(f"it is not text in {', '.join(allowed)}. If it is text, pass encoding=.")
     if not text or text.isspace():
         raise DataError("the file is empty.")
-    lines = (re.sub(r"\r\n?", "\n", text) if "\r" in text else text).split("\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    if len(text) > limits.MAX_FRAMES:
+        limits.check_shape(text.count("\n") - 1, 1, MEMORY_PER_LINE)
+    lines = text.split("\n")
     assumed = match.encoding == "cp1252" and not options.encoding
     return lines, ["Read as Windows-1252; if names look wrong, pass encoding=."] if assumed else []
 

@@ -23,7 +23,7 @@ SEASONS = {365.25 / 4: 4, 365.25 / 12: 12, 7: 52, 1: 7, 1 / 24: 168, 1 / 48: 336
 
 def parse_times(cells: pd.Series, dayfirst: bool | None) -> pd.Series:
     """Dates as datetime64 and clock times as timedelta64. The index numbers the lines."""
-    cells = cells.astype(str).str.strip()
+    cells = cells.astype(str).str.strip().str.slice(0, 80)
     if cells.str.match(r"\d{4}(-\d\d(-|$)|\d{4}T)").all():
         times = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
         if times.notna().all():

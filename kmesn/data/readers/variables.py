@@ -219,6 +219,7 @@ def _cut_array(
         raise DataError("the lengths do not add up to its length.")
     limits.check_shape(X.shape[0] * X.shape[1], 1)
     by_frame = isinstance(y, np.ndarray) and y.shape[:2] == X.shape[:2]
+    X = np.ascontiguousarray(X)  # MATLAB's order scatters each sequence over the whole array
     return list(X), list(y) if by_frame else y
 
 

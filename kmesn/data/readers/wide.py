@@ -20,7 +20,7 @@ from kmesn.data.names import (
     match,
     target_pattern,
 )
-from kmesn.data.part import MIN_SERIES_LENGTH, WHICH_LAYOUT, Options, Part, Table
+from kmesn.data.part import MIN_SERIES_LENGTH, WHICH_LAYOUT, Options, Part, Table, is_given
 from kmesn.data.readers import columns as col
 from kmesn.data.readers.padding import remove_padding
 
@@ -34,7 +34,7 @@ def propose_layout(table: Table, options: Options) -> str:
     if len(frame) == 1 and not table.has_header:
         return "rows"
     by_step = [options.sequence_id, options.time, options.channels, options.frame_shape]
-    if any(each is not None for each in by_step) or task.startswith(("frame", "forecast")):
+    if any(map(is_given, by_step)) or task.startswith(("frame", "forecast")):
         return "columns"
     is_narrow = frame.shape[1] < MIN_SERIES_LENGTH
     if frame.shape[1] < 5 or (is_narrow and (table.has_header or options.target is not None)):
@@ -72,10 +72,10 @@ def read_rows(table: Table, options: Options) -> Part:
     if (target := _find_target(table, options)) is not None:
         roles[target] = "target"
         part.y = col.targets_of(frame[[target]], part) if options.wants_target else None
-    if options.groups is not None:
+    if is_given(options.groups):
         roles[group := find(options.groups, names)] = "group"
         part.groups = col.group_names(frame[group])
-    if options.sequence_id is not None and options.sequence_id is not False:
+    if is_given(options.sequence_id):
         roles[find(options.sequence_id, names)] = "sequence id"
     described = f"{UNNAMED}|{ROW_NAME}|{SEQUENCE_NAME}|{GROUP_NAME}"
     for name in names if table.has_header else []:
