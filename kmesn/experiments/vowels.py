@@ -52,12 +52,13 @@ def run(options: Options, units: Units) -> Report:
     }
     table = seeds.groupby(["method", "final"], sort=False).agg(**columns)
     table["wrong in the slides"] = [PUBLISHED[row] for row in table.index]
+    title = f"{len(data.y_test)} test utterances, {n_seeds} seeds"
     report.add(
         "Lukoševičius and Uselis: a basic ESN with 50 neurons names the speaker from its last "
         f"state and input. It is tuned on a grid by a single split or by {N_FOLDS} shuffled folds. "
         "With IReg, each fold has its own ridge value. NRMSE compares the outputs with the one-hot "
         "labels.",
-        Table("table", table.reset_index(), f"{len(data.y_test)} test utterances, {n_seeds} seeds"),
+        Table("table", table.reset_index(), title, "#.3g"),
         Table("seeds", seeds),
     )
     return report
