@@ -3,7 +3,7 @@
 from bokeh.server.server import _ServerOpts
 
 # Bokeh's default is every interface, and it has no public way to change that from inside an app.
-_ServerOpts.address.property._default = "127.0.0.1"  # type: ignore[attr-defined]
+_ServerOpts.address.property._default = "127.0.0.1"
 
 
 def on_server_loaded(server_context: object) -> None:

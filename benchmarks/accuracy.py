@@ -132,7 +132,7 @@ def forecasts(seeds):
         past, future = series[:n], series[n : n + horizon]
         plain = kmesn.forecast(kmesn.ESNForecaster(), past, horizon, season=season, actual=future)
         found = {
-            name: float(plain.test_nrmse.sel(method=name)) for name in ("last value", "last season")
+            name: float(plain.test_nrmse.sel(model=name)) for name in ("last value", "last season")
         }
         methods = {
             "ESNForecaster(season=None)": lambda s, x, h: kmesn.ESNForecaster(

@@ -98,7 +98,7 @@ def padded(X):
 
 
 def reservoir_computing(w, X, Y, train, predicted, layout):
-    """Its update lacks the bias and the factor λ, so a constant channel and a rescaling add them."""
+    """Its update lacks the bias and the factor λ: a constant channel and a rescaling add them."""
     from reservoir_computing.reservoir import Reservoir
 
     reservoir = Reservoir(n_internal_units=3, leak=w.leakage, circle=True)

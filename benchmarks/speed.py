@@ -131,9 +131,19 @@ def cv_case(work, n):
 
 def cv(sizes):
     heading(
-        "Cross-validation", "Data", "N", "K-Means", "CV, cold", "CV, warm", "Fastest peer",
-        "Cold / ReservoirPy", "Cold / fastest", "Warm / fastest", "Warm / NumPy", "Fit + predict / fastest",
-    )  # fmt: skip
+        "Cross-validation",
+        "Data",
+        "N",
+        "K-Means",
+        "CV, cold",
+        "CV, warm",
+        "Fastest peer",
+        "Cold / ReservoirPy",
+        "Cold / fastest",
+        "Warm / fastest",
+        "Warm / NumPy",
+        "Fit + predict / fastest",
+    )
     results = [(n, cv_case(work, n)) for work in workloads() for n in sizes]
     small = np.array([ratios for n, ratios in results if n <= 400])
     for name, summary in (("Geometric mean", gmean(small)), ("Lowest", small.min(axis=0))):

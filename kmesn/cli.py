@@ -69,7 +69,8 @@ def _reading(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [p for p in inspect.signature(command).parameters.values() if p.name != "reader"]
     for name, (kind, text) in _READER_OPTIONS.items():
         parser = {} if kind is bool else {"parser": kind, "metavar": "TEXT"}
-        annotation = Annotated[bool | None if kind is bool else Any, Option(help=text, **parser)]
+        value: Any = bool | None if kind is bool else Any
+        annotation = Annotated[value, Option(help=text, **parser)]
         keyword = inspect.Parameter.KEYWORD_ONLY
         parameters.append(inspect.Parameter(name, keyword, default=None, annotation=annotation))
     vars(with_options)["__signature__"] = inspect.Signature(parameters)
@@ -237,4 +238,4 @@ def main() -> None:
     try:
         app()
     except (ValueError, OSError, MemoryError) as error:
-        sys.exit(f"Error: {error or 'out of memory'}")
+        sys.exit(f"Error: {str(error) or 'out of memory'}")

@@ -128,6 +128,7 @@ def _widget(name: str, value: Any, moved: Callable[[Any], None]) -> Any:
         "sizing_mode": "stretch_width",
         "size": "small",
     }
+    widget: Any
     if isinstance(choice.options, dict):
         widget = pmui.Select(options=choice.options, margin=(8, 0), **common)
     elif isinstance(value, bool):

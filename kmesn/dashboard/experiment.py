@@ -14,7 +14,7 @@ from ..selection.clusters import describe_clusters, elbow
 from ..selection.comparison import auto_input_scaling, matched
 from ..selection.schemes import Accumulative, KFold, Scheme, SingleSplit, WalkForward
 from ..selection.splitting import default_cv
-from ..selection.tasks import keeps_groups_apart, model_for
+from ..selection.tasks import model_for
 from ..selection.validation import cross_validate, fit_cv
 from .choices import CHOICES, LABELLED, MAIN, as_text, nearest
 from .workspace import Workspace
@@ -48,7 +48,7 @@ class Experiment:
     @classmethod
     def opening(cls, workspace: Workspace) -> Experiment:
         """Where a data set starts: the library's defaults, with each "auto" made a number."""
-        data, grouped = workspace.data, keeps_groups_apart(workspace.data)
+        data, grouped = workspace.data, workspace.data.validation_groups is not None
         stages = workspace.stages(grouped)
         model = model_for(data)._seeded()._resolved(stages)
         values = model._params() | {

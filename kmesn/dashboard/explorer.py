@@ -24,7 +24,7 @@ TABS = list(VIEWS)
 class Explorer(pn.viewable.Viewer):
     """The dashboard as a Panel object. In a notebook, `model` and `fit` take its state back."""
 
-    tab = param.Selector(objects=TABS)
+    tab: Any = param.Selector(objects=TABS)
 
     def __init__(self, store: Store, tab: str = TABS[0]) -> None:
         super().__init__(tab=tab)

@@ -27,7 +27,9 @@ def script(e: Experiment) -> str:
             [*lines, f"print(kmesn.elbow(data, {e.sse().n_clusters.values.tolist()}, model))", ""]
         )
     rate = e.workspace.class_names is not None
-    groups = ", groups=data.groups" if e.values.get("grouped") else ""
+    groups = {True: ", groups=data.groups", False: ", groups=False", None: ""}[
+        e.values.get("grouped")
+    ]
     lines += [
         f"cv = kmesn.{e.cv!r}",
         f"stages = kmesn.Stages(data{groups})",

@@ -108,9 +108,10 @@ class _Heading(Chart):
 
 def grid(*cards: Card, rows: str = "1fr 1fr", above: int = 0) -> pn.Column:
     """Cards on twelve columns. They fill the window, less the `above` pixels over them."""
+    height = f"{240 * len(rows.split())}px, calc(var(--kmesn-height, 700px) - {above}px), 1200px"
     style = f""":host {{ display: grid !important; gap: 10px; grid-template-rows: {rows};
       grid-template-columns: repeat(12, minmax(0, 1fr)); flex: none !important;
-      height: clamp({240 * len(rows.split())}px, calc(var(--kmesn-height, 700px) - {above}px), 1200px) !important; }}"""
+      height: clamp({height}) !important; }}"""
     return pn.Column(
         *(card.panel for card in cards), stylesheets=[style], sizing_mode="stretch_width", margin=0
     )

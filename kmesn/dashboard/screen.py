@@ -34,7 +34,7 @@ class Screen:
             self._wake(self._apply)
 
     def settle(self, seconds: float) -> None:
-        """Wait for jobs and apply their changes: before a page is sent, or without an event loop."""
+        """Wait for jobs and apply their changes, where no event loop does so yet."""
         deadline = time.monotonic() + seconds
         with suppress(Empty):
             while self.n_jobs and (left := deadline - time.monotonic()) > 0:

@@ -31,5 +31,5 @@ def serve_dashboard(
         websocket_origin=[f"localhost:{port}", f"127.0.0.1:{port}", *origins] if port else None,
         show=show,
         title="kmesn",
-        **login,  # type: ignore[arg-type]
+        **login,
     )

@@ -39,7 +39,7 @@ class Store(param.Parameterized):
         load: Callable[[], Workspace],
         adjust: Callable[[Experiment], tuple[Experiment, str]] = lambda start: (start, ""),
     ) -> None:
-        """Load other data in the background. Until it is in, and if it fails, the old data stays."""
+        """Load data in the background. Until it is in, and if it fails, the old data stays."""
 
         def work() -> tuple[Experiment, Experiment, str]:
             opening = Experiment.opening(load())

@@ -39,7 +39,7 @@ class Upload(pn.viewable.Viewer):
         super().__init__()
         self.store = store
         self._files: dict[str, bytes] = {}
-        self._input = _FileInput(store)
+        self._input = LimitedFileInput(store)
         self._input.param.watch(self._receive, "value")
         self._options: dict[str, Any] = {}
         self._form = pn.Column(sizing_mode="stretch_width", margin=0, styles={"gap": "6px"})
@@ -142,8 +142,8 @@ class Upload(pn.viewable.Viewer):
             )
 
 
-class _FileInput(pmui.FileInput):
-    """Past its own limit pmui only turns an icon red, so the server counts the bytes, and says so."""
+class LimitedFileInput(pmui.FileInput):
+    """Past its own limit pmui only turns an icon red, so the server counts and explains."""
 
     def __init__(self, store: Store) -> None:
         super().__init__(

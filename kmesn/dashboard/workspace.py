@@ -30,7 +30,7 @@ class Workspace:
     def stages(self, grouped: bool = False) -> Stages:
         if not self._stages:
             plain = model_for(self.data)._stages(self.data, cache=SHARED_CACHE)
-            self._stages = {False: plain, True: plain.grouped(self.data.groups)}
+            self._stages = {False: plain.grouped(None), True: plain.grouped(self.data.groups)}
         return self._stages[grouped]
 
     @cached_property

@@ -65,6 +65,8 @@ class Dataset:
         Display names for labels that are codes.
     groups : (sequences,) array or None
         The person or camera behind each training sequence.
+    groups_recur : bool
+        New data will come from the same groups, so validation need not keep them apart.
     times : pandas.Index or None
         The time stamps of the training part, when it is one dated sequence.
     season : int or None
@@ -90,6 +92,7 @@ class Dataset:
     frame_shape: tuple[int, int] | None = None
     class_names: dict[Any, str] = field(default_factory=dict)
     groups: np.ndarray | None = None
+    groups_recur: bool = False
     times: pd.Index | None = None
     season: int | None = None
     description: str = ""
@@ -97,6 +100,12 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     n_filled: int = 0
     sequence_ids: list[str] | None = None
+
+    @property
+    def validation_groups(self) -> np.ndarray | None:
+        """The groups that validation keeps apart, unless it is told otherwise."""
+        apart = self.groups is not None and not self.groups_recur and len(set(self.groups)) > 1
+        return self.groups if apart else None
 
     @property
     def series(self) -> pd.Series | pd.DataFrame:

@@ -126,6 +126,7 @@ def simulate_door(
         frame_shape=(SIDE, SIDE),
         class_names=dict(CLASS_NAMES),
         groups=np.arange(len(X)) % len(CAMERAS),
+        groups_recur=True,
         description="Simulated 30 × 30 films of a door from three camera positions, with people "
         "passing, drifting light and sensor noise. Is it closed, half open or open?",
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import uuid
 from collections.abc import Callable, Hashable
@@ -46,8 +47,9 @@ class Stages:
     ----------
     X : list of (time, channels) arrays, or a Dataset
     y : one target, or one array of targets, for each sequence
-    groups : (sequences,) array
-        Sequences of one group, such as a person, are validated together.
+    groups : (sequences,) array or False
+        Sequences of one group, such as a person, are validated together. A Dataset brings its
+        own, unless this is False.
     unlabelled : list of (time, channels) arrays
         More data for K-Means alone.
     cache : StageCache
@@ -65,10 +67,11 @@ class Stages:
     ) -> None:
         self.dataset = X if isinstance(X, Dataset) else None
         if self.dataset:
+            groups = X.validation_groups if groups is None else groups
             X, y = X.X, X.y if y is None else y
         self.channel_names = channel_names_of(self.dataset or X)
         self.data = Sequences(in_channel_order(X, self.channel_names))
-        self.y, self.groups = y, groups
+        self.y, self.groups = y, None if groups is False else groups
         self.timeline: Timeline | None = None
         self.with_unlabelled = self.data
         if unlabelled is not None:
@@ -95,6 +98,12 @@ class Stages:
                 f"The training data has {n_channels} channels, but this has {data.n_channels}."
             )
         return data
+
+    def grouped(self, groups: Any) -> Stages:
+        """The same data and memory, with other groups or with None."""
+        other = copy.copy(self)
+        other.groups = groups
+        return other
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         return self._cache.get((self._name, key), compute)

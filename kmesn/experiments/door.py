@@ -70,7 +70,7 @@ def run(options: Options, units: Units) -> Report:
     for number, (x, y) in LANDSCAPES.items():
         for kind in ("basic", "dense"):
             varied = " and ".join(paper.SETTING_NAMES[name] for name in (x, y) if name)
-            chart = Landscape(x, y, sequential[kind])
+            chart = Landscape(x, y, results=sequential[kind])
             add(number, f"MSE of the {paper.KIND_NAMES[kind]} over {varied}", chart)
     columns = {paper.KIND_NAMES[kind]: trials for kind, trials in sequential.items()}
     report.add(Table("table-1", _best(columns), f"Table I: the best settings ({source} films)"))

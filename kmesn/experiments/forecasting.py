@@ -11,6 +11,7 @@ import xarray as xr
 from ..data import DataError, Dataset, load_data
 from ..estimators.forecaster import ESNForecaster
 from ..estimators.readouts import prediction_nrmse
+from ..selection.forecasting import baselines
 from ..selection.schemes import Accumulative, KFold, Scheme, SingleSplit, WalkForward
 from ..selection.search import JointSearch
 from . import slides
@@ -80,7 +81,7 @@ def run(options: Options, units: Units) -> Report:
                 result = units.get(f"{name}: {method}, seed {seed}", _test, search, data, finals)
                 parts.append(slides.rows_of(result, series=name, method=method, seed=seed))
         tables.append(pd.concat(parts).rename(columns={"score": "validation"}))
-        summary = _summary(name, tables[-1], baselines(data, series.season))
+        summary = _summary(name, tables[-1], baseline_errors(data, series.season))
         title = f"{name}: {series.horizon} steps ahead, {series.n_folds} folds"
         report.add(Table(series.source.split(".")[0], summary, title, ".3f"))
     report.add(Table("seeds", pd.concat(tables)))
@@ -97,14 +98,11 @@ def schemes(series: Series) -> dict[str, Scheme]:
     }
 
 
-def baselines(data: Dataset, season: int | None) -> dict[str, float]:
+def baseline_errors(data: Dataset, season: int | None) -> dict[str, float]:
     """The test NRMSE of the forecasts that need no model."""
     (past,), (future,) = data.X, data.X_test or []
-    periods = {"last value": 1} | ({"last season": season} if season else {})
-    return {
-        name: prediction_nrmse(future, np.resize(past[-period:], future.shape))
-        for name, period in periods.items()
-    }
+    forecasts = baselines(past, len(future), season)
+    return {name: prediction_nrmse(future, forecast) for name, forecast in forecasts.items()}
 
 
 def _load(options: Options, report: Report) -> dict[str, tuple[Series, Dataset]]:

@@ -70,6 +70,7 @@ def sample_of(data: Dataset, n_frames: int = 15_000) -> Dataset:
         return replace(data, X=[data.X[0][-n_frames:]], times=None)
     lengths = np.array([len(x) for x in data.X])
     pieces: list[tuple[int, slice]]
+    y: Any
     if data.task.startswith("sequence"):
         count = max(20, int(n_frames / lengths.mean()))
         picked = np.random.default_rng(0).permutation(len(lengths))[:count]

@@ -12,7 +12,7 @@ from ..estimators.folds import runs_of
 from ..selection.splitting import plan
 
 
-def describe_folds(model: ESN, X: Any, y: Any = None, cv: Any = 5) -> xr.Dataset:
+def describe_folds(model: ESN, X: Any, y: Any = None, cv: Any = None) -> xr.Dataset:
     """The unbroken blocks of each fold: `fold`, `start`, `stop` and `validates` over `block`.
 
     They count steps or sequences, as ``attrs["unit"]`` says.

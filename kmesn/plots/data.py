@@ -45,7 +45,7 @@ class FrameMap(Chart):
         add_hover(plot, crosses)
 
     def update(self, found: xr.Dataset, names: Sequence[str] | None = None) -> None:
-        """With class `names`, frames take their class colour; a numeric target runs dark to light."""
+        """With class `names`, frames take their class colour. Numbers run dark to light."""
         colours = [NEUTRAL] * found.sizes["frame"]
         if "target" in found and names:
             colours, self.key = list(map(class_colour, found.target.values)), class_key(names)

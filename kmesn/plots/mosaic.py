@@ -45,9 +45,18 @@ class Mosaic(Chart):
             source=self._image, color_mapper=self._colours, origin="top_left", anchor="top_left"
         )
         self.tiles = plot.rect(
-            "x", "y", 0.94, 0.94, source=self._cells, fill_color=NEUTRAL, fill_alpha="fill",
-            line_color=None, hover_line_color=KM, hover_line_width=2, hover_fill_alpha=0,
-        )  # fmt: skip
+            "x",
+            "y",
+            0.94,
+            0.94,
+            source=self._cells,
+            fill_color=NEUTRAL,
+            fill_alpha="fill",
+            line_color=None,
+            hover_line_color=KM,
+            hover_line_width=2,
+            hover_fill_alpha=0,
+        )
         plot.multi_line(source=self._lines, line_color=KM, line_alpha="alpha", line_width=1.4)
         plot.rect("x", "under", 0.94, 0.08, source=self._cells, color="colour", line_color=None)
         plot.rect(

@@ -51,9 +51,11 @@ if (!button.active && isFinite(cb_obj.x))
 """
 _BUTTON = f""".bk-btn, .bk-btn:hover, .bk-btn.bk-active {{ background: {KM}22 !important;
   color: {KM} !important; border: 0; box-shadow: none; padding: 3px; font-weight: 600; }}"""
-_SLIDER = f""".noUi-target {{ background: {NEUTRAL}44; border: 0; box-shadow: none; height: 4px !important; }}
-.noUi-handle {{ background: {KM} !important; border: 0 !important; box-shadow: none; border-radius: 50% !important;
-  width: 12px !important; height: 12px !important; top: -4px !important; right: -6px !important; }}"""
+_SLIDER = f"""
+.noUi-target {{ background: {NEUTRAL}44; border: 0; box-shadow: none; height: 4px !important; }}
+.noUi-handle {{ background: {KM} !important; border: 0 !important; box-shadow: none;
+  border-radius: 50% !important; width: 12px !important; height: 12px !important;
+  top: -4px !important; right: -6px !important; }}"""
 
 
 class Player(Chart):
@@ -87,9 +89,19 @@ class Player(Chart):
         plot.add_layout(cursor)
 
         self.slider = Slider(
-            start=0, end=1, value=0, step=1, show_value=False, title="", tooltips=False, bar_color=KM,
-            sizing_mode="stretch_width", margin=(4, 12, 0, 10), stylesheets=[_SLIDER], syncable=False,
-        )  # fmt: skip
+            start=0,
+            end=1,
+            value=0,
+            step=1,
+            show_value=False,
+            title="",
+            tooltips=False,
+            bar_color=KM,
+            sizing_mode="stretch_width",
+            margin=(4, 12, 0, 10),
+            stylesheets=[_SLIDER],
+            syncable=False,
+        )
         button = Toggle(
             label="Play", width=56, height=24, margin=0, stylesheets=[_BUTTON], syncable=False
         )
@@ -108,9 +120,14 @@ class Player(Chart):
             screen = new_figure(match_aspect=True)
             screen.x_range.range_padding = screen.y_range.range_padding = 0
             screen.image(
-                x=0, y=0, dw=width, dh=height, source=self._shown, origin="top_left",
+                x=0,
+                y=0,
+                dw=width,
+                dh=height,
+                source=self._shown,
+                origin="top_left",
                 color_mapper=LinearColorMapper(Greys256, low=0, high=255),
-            )  # fmt: skip
+            )
             plot.min_border_left = 76
             screen.styles, plot.styles = {"flex": "1 1 0"}, {"flex": "1.7 1 0"}
             views.insert(0, screen)
@@ -170,7 +187,7 @@ class Player(Chart):
         if below == "states":
             ticks[self._floor / 2] = "neurons"
         elif true is not None and names:
-            bands, ticks[np.mean(self._true_row)] = self._runs(true, *self._true_row), "true"
+            bands, ticks[sum(self._true_row) / 2] = self._runs(true, *self._true_row), "true"
             ticks |= {0.23: "predicted", 0.09: "wrong"} if below else {}
         elif true is not None:
             lines.append((_fitted(true, 0, self._floor, true), class_colour(0)))

@@ -28,7 +28,7 @@ class Elbow(Chart):
     """The result of `elbow`, with the current K and its SSE."""
 
     title = "How many centroids?"
-    caption = "Look for the bend. Click to set K."
+    caption = "The ring is the bend. Click to set K."
 
     def build(self) -> None:
         self.figure = plot = new_figure("centroids K", "SSE", y_range=DataRange1d(start=0))
@@ -36,6 +36,8 @@ class Elbow(Chart):
         plot.line(source=self._curve, color=NEUTRAL, line_width=1.5)
         plot.vspan("x", source=self._current, line_color=KM, line_dash="dotted")
         self.points = plot.scatter(source=self._curve, size=9, color=NEUTRAL, hit_dilation=2)
+        self._bend = source("x", "y")
+        plot.scatter(source=self._bend, size=19, fill_color=None, line_color=NEUTRAL)
         plot.scatter(source=self._current, size=13, color=KM)
         plot.xaxis.ticker.update(min_interval=1, desired_num_ticks=4)
         short_numbers(plot.yaxis[0])
@@ -49,6 +51,8 @@ class Elbow(Chart):
             for k, value in zip(self.n_clusters, sse.values, strict=True)
         ]
         self._curve.data = {"x": self.n_clusters, "y": sse.values, "tip": tips}
+        at = sse.n_clusters.values == bend
+        self._bend.data = {"x": sse.n_clusters.values[at], "y": sse.values[at]}
 
     def mark(self, k: int, sse: float) -> None:
         self._current.data = {"x": [k], "y": [sse]}

@@ -37,13 +37,12 @@ KIND_COLOURS = {"basic": BASIC, "dense": KM, "sparse": SPARSE}
 class Landscape(Chart):
     """A search's `results_` over one setting, or over two with the score as colour."""
 
-    caption = "Each dot is a trial, and the ring marks the best."
+    caption = "Dots are trials, and the ring is the best. Scores stop at five times its own."
 
-    def __init__(self, x: str, y: str | None = None, results: xr.Dataset | None = None) -> None:
+    def __init__(self, x: str, y: str | None = None, *, results: xr.Dataset | None = None) -> None:
         self.x, self.y = x, y
         names = " and ".join(_AXES[name][0] for name in (x, y) if name)
         self.named(f"Which {names}?", self.caption)
-        self.key = (("better", Viridis256[255]), ("worse", Viridis256[0])) if y else ()
         super().__init__(*[results] * (results is not None))
 
     def build(self) -> None:
@@ -74,11 +73,15 @@ class Landscape(Chart):
             keep &= steps == _AXES[self.x][2]
         self.trials, scores = results.trial.values[keep], results.score.values[keep]
         # As in the paper, very bad trials are cut off so that the good ones can be told apart.
-        cut = np.minimum(scores, 5 * scores.min() + 1e-12) if len(scores) else scores
+        cut = np.clip(scores, 1e-12, 5 * scores.min() + 1e-12) if len(scores) else scores
         x = results[self.x].values[keep].astype(float) if keep.any() else cut
         y = results[self.y].values[keep].astype(float) if self.y and keep.any() else cut
-        ranks = np.searchsorted(np.sort(scores), scores)
-        colours = [Viridis256[255 - r * 255 // len(ranks)] if self.y else KM for r in ranks]
+        colours = [KM] * len(cut)
+        if self.y and len(cut):
+            shares = np.log(cut / cut.min()) / (np.log(cut.max() / cut.min()) or 1)
+            colours = [Viridis256[255 - round(255 * share)] for share in shares]
+            ends = (cut.min(), 255), (np.sqrt(cut.min() * cut.max()), 128), (cut.max(), 0)
+            self.key = [(shown(score, name), Viridis256[at]) for score, at in ends]
         tips = [
             f"Trial {trial}: {shown(score, name)}\n{_AXES[self.x][0]} {value:.3g}"
             for trial, score, value in zip(self.trials, scores, x, strict=True)
@@ -95,19 +98,22 @@ class Comparison(Rendered):
 
     title = "Does K-Means help?"
     caption = "Mean over paired seeds; bars span the best and the worst seed."
-    key = (("basic ESN", BASIC), ("dense KM-ESN", KM), ("sparse KM-ESN", SPARSE))
 
     def draw(self, hv: Any, result: xr.Dataset) -> Any:
         self._scores = result.error
-        self._ticks = result.n_reservoir.values
+        self._ticks, kinds = result.n_reservoir.values, result.kind.values
+        self.key = [
+            (f"{kind} {'ESN' if kind == 'basic' else 'KM-ESN'}", KIND_COLOURS[kind])
+            for kind in kinds
+        ]
         layers = [
             _spread(
                 hv,
-                self._ticks * 1.03 ** (shift - 1),
+                self._ticks * 1.03 ** (shift - (len(kinds) - 1) / 2),
                 result.error.sel(kind=kind),
                 KIND_COLOURS[kind],
             )
-            for shift, kind in enumerate(result.kind.values)
+            for shift, kind in enumerate(kinds)
         ]
         return (
             hv.Overlay(layers)
@@ -126,7 +132,6 @@ class ClusterGrowth(Comparison):
 
     title = "When do more centroids stop paying?"
     caption = "At a fixed reservoir size. Where the curve flattens, grow only the reservoir."
-    key = ()
 
     def draw(self, hv: Any, result: Any) -> Any:
         self._scores, self._ticks = result, result.n_clusters.values

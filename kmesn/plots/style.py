@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from bokeh.models import ColumnDataSource, CustomJSTickFormatter, FixedTicker, HoverTool, PlainText
@@ -31,8 +31,8 @@ class Chart:
     Arguments to the constructor go to `update`. A chart shows itself in a notebook.
     """
 
-    title: ClassVar[str] = ""
-    caption: ClassVar[str] = ""  # what to look for
+    title = ""
+    caption = ""  # what to look for
     key: Key = ()  # (name, colour) pairs
     figure: Any
     update: Any
@@ -46,7 +46,7 @@ class Chart:
         raise NotImplementedError
 
     def named(self, title: str, caption: str) -> Self:
-        vars(self).update(title=title, caption=caption)
+        self.title, self.caption = title, caption
         return self
 
     def heading(self) -> str:

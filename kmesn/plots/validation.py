@@ -70,9 +70,14 @@ class Confusion(Chart):
             line_color=None,
         )
         self._numbers = plot.text(
-            source=self._cells, anchor="center", text_font_size="11px", text_color="#111",
-            background_fill_color="#ffffffb0", border_radius=3, padding=(1, 3),
-        )  # fmt: skip
+            source=self._cells,
+            anchor="center",
+            text_font_size="11px",
+            text_color="#111",
+            background_fill_color="#ffffffb0",
+            border_radius=3,
+            padding=(1, 3),
+        )
         plot.grid.visible = False
         add_hover(plot, self.cells)
 

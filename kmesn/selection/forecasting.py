@@ -41,9 +41,8 @@ def forecast(
     Returns
     -------
     xarray.Dataset
-        `forecast` over (method, time, channel), where the methods are "esn", "last value" and,
-        given a season, "last season"; `lower` and `upper`; and `validation_nrmse` over method.
-        Select one with ``.sel({"method": "esn"})``, since `method=` is an option of `sel` itself.
+        `forecast` over (model, time, channel), where the models are "esn", "last value" and,
+        given a season, "last season"; `lower` and `upper`; and `validation_nrmse` over model.
     """
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1, not {level!r}.")
@@ -54,30 +53,29 @@ def forecast(
     (values,) = stages.data.arrays
     predicted = np.reshape(np.asarray(fitted.predict(horizon)), (horizon, -1))
     season = season or fitted.settings_["season"] or getattr(stages.dataset, "season", None)
-    periods = {"last value": 1} | ({"last season": season} if season else {})
     cv = default_cv(fitted, stages, horizon) if cv is None else cv
     blocks = [(s, out[:, 0]) for s, out in validate(fitted, stages, cv).fits.outputs]
 
     def methods(esn: np.ndarray, start: int) -> list[np.ndarray]:
-        return [esn, *(_repeated(values[:start], p, len(esn)) for p in periods.values())]
+        return [esn, *baselines(values[:start], len(esn), season).values()]
 
     def block_scores(steps: np.ndarray, esn: np.ndarray) -> np.ndarray:
         mse = np.square(np.array(methods(esn, steps[0])) - values[steps]).mean(axis=1)
         return nrmse(mse, block_variance(values, steps[0], steps[-1] + 1))
 
-    scores = xr.DataArray([block_scores(*block) for block in blocks], dims=("block", "method"))
+    scores = xr.DataArray([block_scores(*block) for block in blocks], dims=("block", "model"))
     margin = _margin([out - values[s] for s, out in blocks], horizon, level)
     forecasts, timeline = methods(predicted, len(values)), fitted.timeline_
     time = timeline.following(horizon) if timeline.columns else len(values) + np.arange(horizon)
     result = xr.Dataset(
         {
-            "forecast": (("method", "time", "channel"), np.array(forecasts)),
+            "forecast": (("model", "time", "channel"), np.array(forecasts)),
             "lower": (("time", "channel"), predicted - margin),
             "upper": (("time", "channel"), predicted + margin),
             "validation_nrmse": scores.mean("block"),
         },
         {
-            "method": ["esn", *periods],
+            "model": ["esn", *baselines(values, 1, season)],
             "time": ("time", time),
             "channel": stages.channel_names or range(values.shape[1]),
         },
@@ -88,13 +86,17 @@ def forecast(
         if len(true) < horizon:
             raise ValueError(f"actual has {len(true)} steps, fewer than horizon={horizon}.")
         result["actual"] = ("time", "channel"), true[:horizon]
-        result["test_nrmse"] = "method", [prediction_nrmse(true[:horizon], f) for f in forecasts]
+        result["test_nrmse"] = "model", [prediction_nrmse(true[:horizon], f) for f in forecasts]
     return result
 
 
-def _repeated(past: np.ndarray, period: int, horizon: int) -> np.ndarray:
-    last = past[-period:].astype(float)
-    return last[np.arange(horizon) % len(last)]
+def baselines(past: np.ndarray, horizon: int, season: int | None) -> dict[str, np.ndarray]:
+    """The (horizon, channels) forecasts that only repeat the end of the (time, channels) `past`."""
+    periods = {"last value": 1} | ({"last season": season} if season else {})
+    shape = horizon, past.shape[1]
+    return {
+        name: np.resize(past[-period:].astype(float), shape) for name, period in periods.items()
+    }
 
 
 def _margin(errors: list[np.ndarray], horizon: int, level: float) -> np.ndarray:

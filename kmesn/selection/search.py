@@ -33,6 +33,11 @@ PAPER_SPACE = {
 }
 
 
+def space_around(input_scaling: float) -> dict[str, Any]:
+    """The paper's space, whose input scaling suits pixels from 0 to 1, moved to other data."""
+    return PAPER_SPACE | {"input_scaling": stats.loguniform(input_scaling / 30, input_scaling * 30)}
+
+
 @dataclass(eq=False, repr=False)
 class Search(BaseEstimator):
     """
@@ -62,7 +67,7 @@ class Search(BaseEstimator):
     """
 
     estimator: Any
-    cv: Any = 5
+    cv: Any = None
     _: KW_ONLY
     scoring: str | None = None
     final: str = "retrain"
@@ -109,6 +114,10 @@ class Search(BaseEstimator):
     def score(self, X: Any, y: Any = None) -> float:
         check_is_fitted(self, "best_estimator_")
         return self.best_estimator_.score(X, y)
+
+    def params_of(self, trial: int) -> Params:
+        """The settings of one trial in `results_`, exactly as they were tried."""
+        return dict(self._trials[trial][1])
 
     @property
     def best_params_(self) -> Params:
@@ -179,11 +188,13 @@ class SequentialSearch(Search):
 
     From a reservoir without memory or bias, it tunes input scaling with spectral radius, then
     leakage, then bias, then the ridge. `n_iter` is the number of trials in each of these steps.
-    The paper searches with 50 neurons, and then enlarges the reservoir.
+    The paper searches with 50 neurons, and then enlarges the reservoir. `space` replaces the
+    paper's distributions for some of the settings that are drawn.
     """
 
     _: KW_ONLY
     n_iter: tuple[int, int, int, int] = (200, 50, 21, 50)
+    space: dict[str, Any] | None = None
 
     def _n_trials(self, stages: Stages) -> int:
         if np.shape(self.n_iter) != (4,) or min(self.n_iter) < 1:
@@ -197,9 +208,10 @@ class SequentialSearch(Search):
             stages.per_frame or isinstance(model, ESNForecaster) or stages.data.lengths.max() == 1
         )
         start = {"leakage": 1.0 if changing else 0.1, "bias_scaling": 0.0, "alpha": model.alpha}
+        space = PAPER_SPACE | (self.space or {})
 
         def drawn(base: Params, n: int, *names: str) -> list[Params]:
-            return [base | draw for draw in draws({k: PAPER_SPACE[k] for k in names}, n, rng)]
+            return [base | draw for draw in draws({k: space[k] for k in names}, n, rng)]
 
         yield "scaling and radius", drawn(start, self.n_iter[0], "input_scaling", "spectral_radius")
         yield "leakage", drawn(self.best_params_, self.n_iter[1], "leakage")

@@ -57,7 +57,8 @@ def make_folds(cv: Any, model: ESN, stages: Stages) -> Folds:
     if isinstance(cv, Integral):
         cv = KFold(int(cv))
     if isinstance(cv, Scheme):
-        key = ("folds", cv, type(model).__name__, model.washout)
+        groups = None if stages.groups is None else tuple(stages.groups)
+        key = ("folds", cv, type(model).__name__, model.washout, groups)
         return stages.remember(key, lambda: _folds(cv, model, stages))
     if isinstance(cv, str) and cv == "loo":
         everything = np.ones((1, len(stages.data)), bool)
@@ -73,6 +74,7 @@ def make_folds(cv: Any, model: ESN, stages: Stages) -> Folds:
 
 def reusable(cv: Any, model: ESN, stages: Stages) -> Any:
     """A `cv` that gives the same folds each time, even from a generator or an unseeded splitter."""
+    cv = default_cv(model, stages) if cv is None else cv
     return cv if isinstance(cv, Integral | Scheme | str) else make_folds(cv, model, stages)
 
 

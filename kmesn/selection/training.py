@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.dataset import Dataset
 from .splitting import default_cv
-from .tasks import keeps_groups_apart, model_for
+from .tasks import model_for
 from .tuning import tune
 from .validation import cross_validate
 
@@ -25,7 +25,7 @@ def train(
     if data.task == "unlabelled":
         raise ValueError(f"{data.name} has no targets. Name them with target, or set task.")
     model: Any = model_for(data).variant(**settings)
-    stages = model._stages(data, groups=data.groups if keeps_groups_apart(data) else None)
+    stages = model._stages(data)
     if tuned:
         model = tune(stages, cv=cv, horizon=horizon, time_budget=time_budget, **settings)
     cv = cv or default_cv(model, stages, horizon)

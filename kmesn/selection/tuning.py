@@ -78,7 +78,6 @@ class AutoSearch(Search):
     `fixed` names the settings that keep the estimator's values.
     """
 
-    cv: Any = None
     _: KW_ONLY
     fixed: tuple[str, ...] = field(default=())
     horizon: int | None = None

@@ -62,7 +62,7 @@ def cross_validate(
     model: ESN,
     X: Any,
     y: Any = None,
-    cv: Any = 5,
+    cv: Any = None,
     *,
     alphas: Any = None,
     groups: Any = None,
@@ -80,10 +80,12 @@ def cross_validate(
     cv : int, scheme, splitter, "loo" or (train, validation) pairs of sequence indices
         A number gives stratified folds of whole sequences, or blocks of time within one sequence.
         "loo" leaves out each sequence in closed form, and reports them as one fold.
+        The default is five folds, fewer if there are fewer groups, and for a forecaster twenty
+        accumulative forecasts.
     alphas : array
         A ridge path to score in place of the model's `alpha`, at almost no extra cost.
     groups : (sequences,) array
-        Keeps each person or camera within one fold.
+        Keeps each person or camera within one fold. A Dataset brings its own, unless this is False.
     strict : bool
         Refit the scaler and the centroids in each fold, which takes one pass for each.
     predictions : bool
@@ -105,7 +107,7 @@ def fit_cv(
     model: Model,
     X: Any,
     y: Any = None,
-    cv: Any = 5,
+    cv: Any = None,
     *,
     alphas: Any = None,
     final: str = "retrain",

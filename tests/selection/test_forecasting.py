@@ -22,10 +22,10 @@ def test_baselines_stand_beside_the_forecast_on_its_dates():
     for method, values in (
         baselines(PAST) | {"esn": MODEL.variant().fit(PAST).predict(24)}
     ).items():
-        ref.assert_close(result.forecast.sel({"method": method})[:, 0], values)
-        assert result.test_nrmse.sel({"method": method}) == pytest.approx(ref.nrmse(FUTURE, values))
+        ref.assert_close(result.forecast.sel(model=method)[:, 0], values)
+        assert result.test_nrmse.sel(model=method) == pytest.approx(ref.nrmse(FUTURE, values))
     for method, values in baselines(PAST[:-24]).items():
-        assert result.validation_nrmse.sel({"method": method}) == pytest.approx(
+        assert result.validation_nrmse.sel(model=method) == pytest.approx(
             ref.nrmse(PAST[-24:], values)
         )
 
@@ -45,8 +45,8 @@ def test_one_step_ahead_has_a_band_and_scores():
     assert result.lower < result.forecast[0] < result.upper
     assert (
         0
-        < result.validation_nrmse.sel({"method": "esn"})
-        < result.validation_nrmse.sel({"method": "last value"})
+        < result.validation_nrmse.sel(model="esn")
+        < result.validation_nrmse.sel(model="last value")
     )
 
 

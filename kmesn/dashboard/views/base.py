@@ -70,7 +70,7 @@ class View(pn.viewable.Viewer):
         show: Callable[[Any], None],
         *cards: Card,
         long: bool = False,
-        busy: Callable[[bool], None] | None = None,
+        busy: Callable[[bool], Any] | None = None,
     ) -> Job:
         """Work whose result goes to `show`, and whose `cards` are dimmed while it is stale."""
 
@@ -94,11 +94,11 @@ class View(pn.viewable.Viewer):
     def follow(
         self,
         compute: Callable[[Experiment], Any],
-        show: Callable[[Experiment, Any], None],
+        show: Callable[[Experiment, Any], Any],
         *cards: Card,
         key: Callable[[Experiment], Hashable] = Experiment.key,
         estimate: bool = False,
-        busy: Callable[[bool], None] | None = None,
+        busy: Callable[[bool], Any] | None = None,
     ) -> None:
         """Call `compute` in the background whenever `key` changes, and `show` with its result.
 

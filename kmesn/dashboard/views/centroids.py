@@ -31,7 +31,7 @@ class CentroidsView(View):
             widget.param.watch(self.refresh, "value")
 
         mosaic = plots.Centroids()
-        mosaic.aspect = 1.1
+        mosaic.aspect = 0.95
         self._mosaic = Card(mosaic, bar(self._sort, self._chosen, self._difference), span=(7, 3))
         self._nearest, self._activity = (
             Card(plots.Mosaic(), span=(5, 1)),

@@ -87,9 +87,7 @@ class KeepView(View):
                 )
             )
         rows = [
-            bar(
-                self._download(label, name, make), text(hint(about), width=300, sizing_mode="fixed")
-            )
+            bar(self._download(label, name, make), text(hint(about), min_width=200))
             for label, name, about, make in downloads
         ]
         files = Card(
@@ -102,11 +100,10 @@ class KeepView(View):
         script = Card(
             ("The same in Python", "This is the script that you can download."), code, span=(6, 2)
         )
+        listing = '<pre style="font-size:12px;margin:0;white-space:pre-wrap">{}</pre>'
         self.follow(
             exports.script,
-            lambda e, source: code.param.update(
-                object=f'<pre style="font-size:12px;margin:0;white-space:pre-wrap">{plots.escape(source)}</pre>'
-            ),
+            lambda e, source: code.param.update(object=listing.format(plots.escape(source))),
             script,
         )
         return [grid(test, script, files)]
@@ -156,10 +153,10 @@ class KeepView(View):
             made = await in_background(lambda: make(experiment))
             return io.BytesIO(made.encode() if isinstance(made, str) else made)
 
-        return _Download(self, callback=content, filename=filename, label=label)
+        return ExplainedDownload(self, callback=content, filename=filename, label=label)
 
 
-class _Download(pmui.FileDownload):
+class ExplainedDownload(pmui.FileDownload):
     """A download that explains why it failed, where Panel's would only log that."""
 
     def __init__(self, view: View, **params: Any) -> None:

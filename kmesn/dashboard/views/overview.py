@@ -115,7 +115,7 @@ class Overview(View):
 
     def _dim_headline(self, working: bool) -> None:
         stale = working or "stale" in self._errors.panel.css_classes
-        self._headline.styles = {"opacity": "0.45"} if stale else {}
+        self._headline.styles = {"opacity": "0.45" if stale else "1"}
 
     def _show_centroids(
         self, experiment: Experiment, result: tuple[xr.Dataset, np.ndarray]
@@ -140,10 +140,10 @@ class Overview(View):
             if clusters.sizes["lag"] > 1
             else " over the channels"
         )
-        caption = f"Each tile is a centroid{shape}, and feeds one neuron."
+        caption = f"Each tile is a neuron's centroid{shape}."
         if self.is_estimate(experiment):
             return f"{caption} Estimate from a sample."
-        return caption + " Bar: its main class." * bool(self.names)
+        return caption + " Bar: main class." * bool(self.names)
 
     def _show_elbow(self, experiment: Experiment, sse: xr.DataArray) -> None:
         chart = self._elbow.chart

@@ -85,8 +85,7 @@ class SearchView(View):
         results = self.store.trials
         for card in self._cards:
             card.chart.caption = (
-                "Each dot is a trial; the ring marks the best."
-                + " Click one to set the sliders." * bool(card.chart.y)
+                f"{plots.Landscape.caption} Click one to set the sliders." if card.chart.y else ""
             )
             card.chart.update(results)
         name = results.score.long_name

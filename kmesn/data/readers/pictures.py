@@ -36,11 +36,11 @@ def read_video(path: Path, options: Options) -> tuple[Part, np.ndarray]:
             if not video.streams.video:
                 raise DataError("it holds no video.")
             stream, scaler = video.streams.video[0], VideoReformatter()
-            stream.codec_context.options = largest
+            stream.codec_context.options = {**largest}
             limits.check_shape(stream.frames, height * width, 1)
             for frame in video.decode(stream):
                 rate = float(stream.guessed_rate or 25)
-                seconds.append(len(seconds) / rate if frame.pts is None else frame.time)
+                seconds.append(len(seconds) / rate if frame.time is None else frame.time)
                 turns = round(frame.rotation / 90)  # phones store upright films on their side
                 size = (height, width) if turns % 2 else (width, height)
                 small = scaler.reformat(frame, *size, "gray", interpolation="AREA")
