@@ -1,5 +1,6 @@
 """A real server, and a visitor in a real browser. Benchmarks and README pictures use it too."""
 
+import os
 import re
 import shutil
 import socket
@@ -15,7 +16,9 @@ ROOT = Path(__file__).parents[1]
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
-PATIENCE = 90_000  # ms; the very first start compiles the kernels
+PATIENCE = int(
+    os.environ.get("KMESN_PATIENCE", 90_000)
+)  # ms; the very first start compiles the kernels
 
 
 class Server:
@@ -120,7 +123,7 @@ class Visitor:
             has=self.page.locator(f'label:text-is("{label}")')
         )
         control.get_by_role("combobox").click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("menuitem", name=option, exact=True).click()
 
     def upload(self, *paths):
         self.open_tab("Data")

@@ -12,7 +12,7 @@ import panel_material_ui as pmui
 from ..data.builtin import BUILTIN
 from .choices import CHOICES, MAIN, as_text
 from .experiment import Experiment
-from .parts import button, hint, menu, text
+from .parts import Menu, button, hint, menu, text
 from .presets import PRESETS, with_preset
 from .store import Store
 from .workspace import Workspace, builtin_workspace
@@ -130,7 +130,7 @@ def _widget(name: str, value: Any, moved: Callable[[Any], None]) -> Any:
     }
     widget: Any
     if isinstance(choice.options, dict):
-        widget = pmui.Select(options=choice.options, margin=(8, 0), **common)
+        widget = Menu(options=choice.options, margin=(8, 0), **common)
     elif isinstance(value, bool):
         widget = pmui.Switch(margin=(4, 0, 4, 6), **common)
     else:

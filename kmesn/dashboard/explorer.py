@@ -19,6 +19,7 @@ from .views import VIEWS, View
 from .workspace import Workspace, builtin_workspace, load_code
 
 TABS = list(VIEWS)
+_COMPACT_TABS = {"& .MuiTab-root": {"minWidth": 0, "padding": "0 12px", "textTransform": "none"}}
 
 
 class Explorer(pn.viewable.Viewer):
@@ -35,7 +36,10 @@ class Explorer(pn.viewable.Viewer):
         self._workspace: Workspace | None = None
         self._upload: Upload | None = None
         self.tabs = pmui.TabMenu(
-            items=[name.capitalize() for name in TABS], active=TABS.index(tab), margin=0
+            items=[name.capitalize() for name in TABS],
+            active=TABS.index(tab),
+            margin=0,
+            sx=_COMPACT_TABS,
         )
         self.tabs.param.watch(lambda event: self.param.update(tab=TABS[event.new]), "active")
         self._notice = text(visible=False, margin=(0, 0, 8, 0))
@@ -93,6 +97,7 @@ class Explorer(pn.viewable.Viewer):
             styles={"--kmesn-height": "620px"},
         )
         self.store.screen.roots.append(layout)
+        self.store.screen.settle(600)  # a notebook drops changes that come while it still draws
         return layout
 
     @param.depends("tab", watch=True)

@@ -13,8 +13,10 @@ from ..plots.style import FONT, KM, WRONG, Chart, escape
 _CARD = """:host { border: 1px solid #8883; border-radius: 10px; padding: 10px 12px 8px; gap: 4px;
   min-width: 0; min-height: 0; transition: opacity .15s; }
 :host(.stale) { opacity: .45; }"""
-_TEXT = f""":host {{ font-family: {FONT}; font-size: 13px; line-height: 1.4; }}
-:host > div {{ overflow-wrap: anywhere; }}"""
+_TEXT = f""":host {{ font-family: {FONT} !important; font-size: 13px; line-height: 1.4; }}
+:host > div {{ overflow-wrap: break-word; font-family: inherit; }}"""
+_EMPTY = "position:absolute;inset:0;display:grid;place-items:center;text-align:center"
+_FILLING: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 
 def text(html: str = "", **options: Any) -> pn.pane.HTML:
@@ -56,15 +58,27 @@ def button(
     return pmui.Button(label=label, on_click=lambda _: action(), variant=variant, **options)
 
 
+class Menu(pmui.Select):
+    """Panel leaves a first value of None out, and the menu would open blank."""
+
+    def _init_params(self) -> dict[str, Any]:
+        return {"value": self.value} | super()._init_params()
+
+
 def menu(label: str, options: Any, **more: Any) -> pmui.Select:
     more = {"width": 170, "margin": 0} | more
-    return pmui.Select(label=label, options=options, size="small", **more)
+    return Menu(label=label, options=options, size="small", **more)
 
 
-def bar(*items: Any) -> pn.Row:
+def bar(*items: Any) -> pn.FlexBox:
     """Controls side by side, wrapping where there is no room."""
-    styles = {"gap": "10px", "flex-wrap": "wrap", "align-items": "center", "padding-top": "6px"}
-    return pn.Row(*items, styles=styles, sizing_mode="stretch_width", margin=0)
+    return pn.FlexBox(
+        *items,
+        gap="12px 10px",
+        align_items="center",
+        sizing_mode="stretch_width",
+        margin=(6, 0, 0, 0),
+    )
 
 
 class Card:
@@ -79,8 +93,10 @@ class Card:
     ) -> None:
         self.chart: Any = chart if isinstance(chart, Chart) else _Heading().named(*chart)
         self._heading = text(self.chart.heading())
+        self._plot: Any = None
         if isinstance(chart, Chart):
-            content = (*content, pn.pane.Bokeh(chart.figure, sizing_mode="stretch_both", margin=0))
+            self._plot = pn.pane.Bokeh(chart.figure, **_FILLING)
+            content = (*content, self._plot)
         styles = {"grid-column": f"span {span[0]}", "grid-row": f"span {span[1]}"}
         styles["overflow"] = "visible" if isinstance(chart, Chart) else "auto"
         top = (
@@ -94,7 +110,15 @@ class Card:
             top, *content, styles=styles, stylesheets=[_CARD], sizing_mode="stretch_both", margin=0
         )
 
-    def refresh_heading(self) -> None:
+    def awaits(self, message: str) -> Card:
+        """Say how to fill a card that starts empty."""
+        self.panel[-1] = text(f'<div style="{_EMPTY}">{hint(message)}</div>', **_FILLING)
+        return self
+
+    def refresh(self) -> None:
+        """Show the chart's present heading, and the chart if it was awaited."""
+        if self._plot is not None and self.panel[-1] is not self._plot:
+            self.panel[-1] = self._plot
         self._heading.object = self.chart.heading()
 
     def dim(self, stale: bool) -> None:
@@ -108,7 +132,9 @@ class _Heading(Chart):
 
 def grid(*cards: Card, rows: str = "1fr 1fr", above: int = 0) -> pn.Column:
     """Cards on twelve columns. They fill the window, less the `above` pixels over them."""
-    height = f"{240 * len(rows.split())}px, calc(var(--kmesn-height, 700px) - {above}px), 1200px"
+    height = (
+        f"{180 * len(rows.split()) + 100}px, calc(var(--kmesn-height, 700px) - {above}px), 1200px"
+    )
     style = f""":host {{ display: grid !important; gap: 10px; grid-template-rows: {rows};
       grid-template-columns: repeat(12, minmax(0, 1fr)); flex: none !important;
       height: clamp({height}) !important; }}"""

@@ -10,12 +10,13 @@ import panel_material_ui as pmui
 from ..data.limits import MAX_UPLOAD_BYTES, format_bytes
 from ..data.upload import load_upload, preview_upload
 from ..plots import table
+from .choices import as_text
 from .jobs import Job
 from .parts import bar, button, hint, menu, text
 from .store import Store
 from .workspace import Workspace, load_code
 
-_AUTO = {"let kmesn choose": None}
+_AUTO = {"automatic": None}
 _FORMAT_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "task": (
         "Task",
@@ -106,7 +107,7 @@ class Upload(pn.viewable.Viewer):
         if columns:
             picked = [c for c in chosen.get("channels", []) if c in columns]
             self._options["channels"] = pmui.MultiChoice(
-                label="Channels", options=columns, value=picked, width=346, margin=0, size="small"
+                label="Channels", options=columns, value=picked, width=346, margin=0
             )
         else:
             self._options["target"] = pmui.TextInput(
@@ -138,7 +139,7 @@ class Upload(pn.viewable.Viewer):
             roles = workspace.data.roles if workspace.code == self._code else {}
             chosen = [[f"↳ {roles.get(str(c), 'unused')}" for c in head.columns]] if roles else []
             self._preview.object = table(
-                [*chosen, *head.astype(str).to_numpy()], list(head.columns)
+                [*chosen, *head.map(as_text).to_numpy()], list(head.columns)
             )
 
 

@@ -28,7 +28,7 @@ class FrameMap(Chart):
     """The result of `frame_map`."""
 
     title = "Where do the centroids sit?"
-    caption = "Frames on their first two principal components. Crosses are centroids."
+    caption = "Frames on two principal components (share of variance). Crosses are centroids."
 
     def build(self) -> None:
         self.figure = plot = new_figure("component 1", "component 2")
@@ -60,7 +60,7 @@ class FrameMap(Chart):
         for number, (axis, share) in enumerate(
             zip(self.figure.axis, found.explained.values, strict=True)
         ):
-            axis.axis_label = f"component {number + 1} ({share:.0%} of the variance)"
+            axis.axis_label = f"component {number + 1} ({share:.0%})"
 
 
 class ClassBalance(Rendered):
@@ -74,7 +74,11 @@ class ClassBalance(Rendered):
         boxes = [(c - 0.4, 0, c + 0.4, n, class_colour(c)) for c, n in enumerate(counts)]
         bars = hv.Rectangles(boxes, vdims="colour")
         return bars.opts(
-            color="colour", line_color=None, xlabel="class", ylabel=unit, padding=(0.03, (0, 0.05))
+            fill_color="colour",
+            line_color=None,
+            xlabel="class",
+            ylabel=unit,
+            padding=(0.03, (0, 0.05)),
         )
 
     def finish(self, plot: Any) -> None:
@@ -87,7 +91,9 @@ class Histogram(Rendered):
 
     def draw(self, hv: Any, values: np.ndarray, x_label: str, y_label: str) -> Any:
         self._x_label = x_label
-        bins = hv.Histogram(np.histogram(values, bins=25))
+        low, high = values.min(), values.max()
+        few = values.dtype.kind in "iu" and high - low < 25  # then a bin for each whole number
+        bins = hv.Histogram(np.histogram(values, np.arange(low - 2.5, high + 3.0) if few else 25))
         return bins.opts(color=NEUTRAL, line_color=None, ylabel=y_label)
 
     def finish(self, plot: Any) -> None:

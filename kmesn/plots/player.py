@@ -214,8 +214,11 @@ class Player(Chart):
             self._scores.data = _line_columns([(s, class_colour(c)) for c, s in enumerate(scores)])
 
     def show_states(self, states: np.ndarray) -> None:
-        """(time, neurons) states for the clip, from blue (-1) to red (+1)."""
-        image = np.ascontiguousarray((states.T[::-1] + 1) * 127.5).astype(np.uint8)
+        """(time, neurons) states for the clip. Each neuron's mean is taken off, since its bias
+        would hide how it moves; the colour scale is the same for all."""
+        moves = (states - states.mean(axis=0)).T[::-1]
+        reach = max(np.quantile(np.abs(moves[:, :: 1 + len(states) // 200]), 0.98), 1e-3)
+        image = np.ascontiguousarray(127.5 * (1 + np.clip(moves / reach, -1, 1)), np.uint8)
         self._states.data = {"image": [image], "dw": [len(states)], "dh": [self._floor]}
 
     def _runs(self, labels: np.ndarray, bottom: float, top: float, colour: str = "") -> list[Any]:

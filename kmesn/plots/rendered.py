@@ -25,6 +25,7 @@ class Rendered(Chart):
         plot = hv.render(element, backend="bokeh")
         plot.update(width=None, height=None, frame_width=None, frame_height=None, title=None)
         plot.toolbar.update(active_drag=None, active_scroll=None)
+        plot.output_backend = "canvas"  # the first WebGL plot on a page can stay blank
         self.finish(styled(plot, plot.xaxis[0].axis_label, plot.yaxis[0].axis_label))
         self.figure.children = [plot]
 

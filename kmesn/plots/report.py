@@ -19,7 +19,7 @@ body {{ font-family: {FONT}; width: 860px; margin: 24px auto !important; height:
 
 def table(rows: Iterable[Sequence[Any]], header: Sequence[Any] = ()) -> str:
     """An HTML table whose cells are literal text."""
-    cell = "padding:3px 14px 3px 0;text-align:left;border-bottom:1px solid #8883"
+    cell = "padding:2px 14px 2px 0;vertical-align:top;text-align:left;border-bottom:1px solid #8883"
 
     def line(values: Sequence[Any], tag: str) -> str:
         return (

@@ -51,7 +51,7 @@ class Activity(Chart):
     caption = "Its state around the nearest frame. Dots are frames of this cluster."
 
     def build(self) -> None:
-        self.figure = plot = new_figure("frame", "state", y_range=Range1d(-1.08, 1.08))
+        self.figure = plot = new_figure("frame", "state")
         self._line, self._members = source("x", "y"), source("x", "y")
         plot.line(source=self._line, color=NEUTRAL, line_width=1.5)
         plot.scatter(source=self._members, color=KM, size=5)

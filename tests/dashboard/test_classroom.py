@@ -43,9 +43,11 @@ async def visitor(server, seed, positions, expected):
     async def until(find):
         while True:
             message = await socket.read_message()
+            assert message is not None, "The server closed the connection."
             if isinstance(message, str) and (found := find(message)):
                 return found
 
+    await until(lambda message: '"ACK"' in message)
     await send("PULL-DOC-REQ", {})
     document = await until(lambda m: '"roots"' in m and m)
     ready = {"type": "event", "name": "document_ready", "values": {"type": "map"}}

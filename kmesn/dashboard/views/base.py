@@ -77,7 +77,7 @@ class View(pn.viewable.Viewer):
         def shown(result: Any) -> None:
             show(result)
             for card in cards:
-                card.refresh_heading()
+                card.refresh()
 
         def status(working: bool, message: str) -> None:
             for card in cards:

@@ -37,4 +37,4 @@ class ClipPlayer:
             self.workspace.data.channel_names,
             self.below,
         )
-        self.card.refresh_heading()
+        self.card.refresh()

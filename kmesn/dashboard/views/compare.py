@@ -25,11 +25,10 @@ class CompareView(View):
     def build(self) -> list[Any]:
         self._largest = menu("Largest size", list(_SIZES[2:]), value=400, width=120)
         self._seeds = menu("Seeds", [3, 5, 10], width=90)
-        self._sizes, self._growth = (
-            Card(plots.Comparison(), span=(7, 1)),
-            Card(plots.ClusterGrowth(), span=(5, 1)),
-        )
-        self._differences = text(hint("Press Compare to fill this in."))
+        waiting = "Press Compare to fill this in."
+        self._sizes = Card(plots.Comparison(), span=(7, 1)).awaits(waiting)
+        self._growth = Card(plots.ClusterGrowth(), span=(5, 1)).awaits(waiting)
+        self._differences = text(hint(waiting))
         differences = Card(
             (
                 "Is the difference real?",

@@ -58,7 +58,7 @@ class DataView(View):
     def _show_profile(
         self, experiment: Experiment, result: tuple[dict[str, Any], xr.Dataset]
     ) -> None:
-        summary, found = result
+        (summary, found), n = result, len(self.data.X)
         names = np.array(
             self.data.channel_names or [f"channel {c}" for c in range(summary["channels"])]
         )
@@ -75,13 +75,11 @@ class DataView(View):
                 self.data.task.replace("_", " ")
                 + (f" of {self.data.target_name}" if self.data.target_name else ""),
             ),
-            ("Size", f"{summary['sequences']:,} sequences, {summary['frames']:,} frames"),
+            ("Size", f"{summary['frames']:,} frames in {n:,} sequence{'s' * (n > 1)}"),
             ("Channels", _some(names) if self.data.channel_names else summary["channels"]),
             (
                 "Test split",
-                f"{summary['test_frames']:,} frames, kept for the Keep tab"
-                if self.data.X_test
-                else "none",
+                f"{summary['test_frames']:,} frames" if self.data.X_test else "none",
             ),
             ("Gaps filled", f"{summary['filled']:,}"),
             ("Constant channels", _some(names[found.constant.values]) or "none"),

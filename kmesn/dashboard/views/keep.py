@@ -87,7 +87,10 @@ class KeepView(View):
                 )
             )
         rows = [
-            bar(self._download(label, name, make), text(hint(about), min_width=200))
+            bar(
+                self._download(label, name, make),
+                text(hint(about), width=270, sizing_mode="fixed", align="center"),
+            )
             for label, name, about, make in downloads
         ]
         files = Card(
@@ -106,7 +109,7 @@ class KeepView(View):
             lambda e, source: code.param.update(object=listing.format(plots.escape(source))),
             script,
         )
-        return [grid(test, script, files)]
+        return [grid(test, script, files, rows="2fr 3fr")]
 
     def _request_test(self) -> None:
         e = self.store.experiment

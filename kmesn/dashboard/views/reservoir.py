@@ -21,8 +21,8 @@ class ReservoirView(View):
         player = self.player_card("states", (12, 1))
         player.chart.named(
             "What do the neurons do?",
-            "Each row is a neuron, from blue (−1) to red (+1). Those with a centroid are at the "
-            "top.",
+            "Each row is a neuron: blue below its mean state, red above. Those with a centroid "
+            "are at the top.",
         )
         spectrum, self._impulse = Card(plots.Eigenvalues()), Card(plots.Decay())
         self._distance = Card(

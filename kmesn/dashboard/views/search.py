@@ -41,13 +41,19 @@ class SearchView(View):
             ("alpha",),
             ("trial",),
         ]
+        charts = [plots.Landscape(*names) for names in axes]
+        for chart in charts:
+            chart.caption = (
+                f"{chart.caption} Click one to set the sliders." if chart.y else "Lower is better."
+            )
+            on_pick(chart.figure, chart.points, partial(self._pick, chart))
+        charts[-1].title = "How did the search go?"
         self._cards = [
-            Card(plots.Landscape(*names), span=(6, 2) if names[1:] else (3, 1)) for names in axes
+            Card(chart, span=(6, 2) if chart.y else (3, 1)).awaits(
+                "Start a search to fill this in."
+            )
+            for chart in charts
         ]
-        for card in self._cards:
-            card.chart.caption = "Start a search to fill this in."
-            on_pick(card.chart.figure, card.chart.points, partial(self._pick, card.chart))
-        self._cards[-1].chart.title = "How did the search go?"
         self._runner = Runner(self, "Start search", self._prepare, self._show, *self._cards)
         self._best = button("Use the best", self._use_best, disabled=True, width=120)
         self._summary = text(
@@ -84,9 +90,6 @@ class SearchView(View):
         self._searched, self._search, self.store.trials = result
         results = self.store.trials
         for card in self._cards:
-            card.chart.caption = (
-                f"{plots.Landscape.caption} Click one to set the sliders." if card.chart.y else ""
-            )
             card.chart.update(results)
         name = results.score.long_name
         self._summary.object = hint(f"Best {name} so far: {shown(self._search.best_score_, name)}.")
