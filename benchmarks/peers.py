@@ -49,7 +49,7 @@ def pyrcn_blocks(w, layout):
         input_scaling=1.0,
         bias_scaling=1.0,
         predefined_input_weights=w.input.T,
-        predefined_bias_weights=w.bias,
+        predefined_bias_weights=w.bias[:, None],
     )
     within = NodeToNode(
         hidden_layer_size=len(w.bias),

@@ -18,7 +18,10 @@ from .store import Store
 from .workspace import Workspace, builtin_workspace
 
 _NO_PRESET = "Choose…"
-_SLIDER_STYLE = {"& .MuiFormLabel-root": {"fontSize": "14px", "color": "text.primary"}}
+_SLIDER_STYLE = {
+    "& .MuiFormLabel-root": {"fontSize": "14px", "color": "text.primary"},
+    "& .MuiSlider-thumb, & .MuiSlider-track": {"transition": "none"},
+}
 
 
 class Controls(pn.viewable.Viewer):
@@ -137,6 +140,7 @@ def _widget(name: str, value: Any, moved: Callable[[Any], None]) -> Any:
         widget = pmui.DiscreteSlider(
             options=_positions(name, value), margin=(2, 0), sx=_SLIDER_STYLE, **common
         )
+    widget._debounce = 0  # Panel would wait 50 ms for more events, but jobs merge those anyway
     widget.param.watch(moved, "value")
     return widget
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from ..data.builtin import BUILTIN
 from ..plots.style import FONT, KM
@@ -83,7 +84,7 @@ def create_page(served: Workspace | None = None) -> pmui.Page:
     explorer.main.param.update(
         margin=(10, 14, 0, 14), styles={"--kmesn-height": "calc(100vh - 76px)"}
     )
-    return pmui.Page(
+    page = pmui.Page(
         title="kmesn",
         header=[explorer.tabs],
         sidebar=[explorer.controls],
@@ -94,13 +95,17 @@ def create_page(served: Workspace | None = None) -> pmui.Page:
         theme_config=_THEME,
         sx=_LOOK,
     )
+    # The page follows the whole server's busy flag, at 50 ms for each visitor on each event.
+    with edit_readonly(page):
+        page.busy = False
+    return page
 
 
 def warm_up(served: Workspace | None = None) -> None:
     """Start on the first screen's results before anyone asks for them."""
 
     def work() -> None:
-        with suppress(ValueError):  # the first visitor is told
+        with suppress(ValueError, RuntimeError):  # the first visitor is told, or Python is exiting
             opening = Experiment.opening(served or builtin_workspace("door"))
             opening = opening.estimated() or opening
             if opening.workspace.data.task in LABELLED:

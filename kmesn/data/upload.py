@@ -44,7 +44,7 @@ def load_upload(files: dict[str, bytes], **options: Any) -> Dataset:
         settings = replace(settings, split=False) if isinstance(test, Path) else settings
         known = [path for path in list_files(folder) if path in data]
         part = read_files(folder, known or sorted(data), settings)
-        return finish(dataset_name(next(iter(paths.values()))), part, settings, test)
+        return finish(dataset_name(Path(next(iter(paths)))), part, settings, test)
 
 
 def preview_upload(files: dict[str, bytes], **options: Any) -> pd.DataFrame | None:
