@@ -84,7 +84,8 @@ def peer_times(work, model, mse):
         seconds, outputs = timed(
             lambda run=run: run(weights, work.scaled, work.Y, ~valid, valid), 1, 3
         )
-        agree(mse, np.mean((outputs - work.Y[valid]) ** 2), f"{library} ({setting})")
+        residuals = np.reshape(outputs, work.Y[valid].shape) - work.Y[valid]
+        agree(mse, np.mean(residuals**2), f"{library} ({setting})")
         best[library] = min(seconds, best.get(library, np.inf))
     return best
 

@@ -113,6 +113,8 @@ def warm_up(served: Workspace | None = None) -> None:
                 opening.validation("random")
             opening.clusters()
 
+    gc.freeze()  # each full collection would go through all modules, and stall the page
+    gc.enable()
     threading.Thread(target=work, daemon=True).start()
 
 

@@ -11,8 +11,7 @@ import panel_material_ui as pmui
 from ..plots.style import FONT, KM, WRONG, Chart, escape
 
 _CARD = """:host { border: 1px solid #8883; border-radius: 10px; padding: 10px 12px 8px; gap: 4px;
-  min-width: 0; min-height: 0; transition: opacity .15s; }
-:host(.stale) { opacity: .45; }"""
+  min-width: 0; min-height: 0; }"""
 _TEXT = f""":host {{ font-family: {FONT} !important; font-size: 13px; line-height: 1.4; }}
 :host > div {{ overflow-wrap: break-word; font-family: inherit; }}"""
 _EMPTY = "position:absolute;inset:0;display:grid;place-items:center;text-align:center"
@@ -81,6 +80,15 @@ def bar(*items: Any) -> pn.FlexBox:
     )
 
 
+def dims_by_tag(part: Any) -> None:
+    """Dim while the part is tagged "stale". A new CSS class would lay the whole page out again."""
+    part.stylesheets = [*part.stylesheets, ":host(.stale) { opacity: .45; }"]
+    toggle = (
+        'Bokeh.index.find_one(cb_obj)?.el.classList.toggle("stale", cb_obj.tags.includes("stale"))'
+    )
+    part.jscallback(tags=toggle)
+
+
 class Card:
     """A chart under its title, caption and key, or any other content under a title."""
 
@@ -110,6 +118,8 @@ class Card:
             top, *content, styles=styles, stylesheets=[_CARD], sizing_mode="stretch_both", margin=0
         )
 
+        dims_by_tag(self.panel)
+
     def awaits(self, message: str) -> Card:
         """Say how to fill a card that starts empty."""
         self.panel[-1] = text(f'<div style="{_EMPTY}">{hint(message)}</div>', **_FILLING)
@@ -122,7 +132,7 @@ class Card:
         self._heading.object = self.chart.heading()
 
     def dim(self, stale: bool) -> None:
-        self.panel.css_classes = ["stale"] if stale else []
+        self.panel.tags = ["stale"] * stale
 
 
 class _Heading(Chart):

@@ -33,11 +33,12 @@ def fit_centroids(
         u -= origin
         return u, _nearest(u @ centroids.T, squared_norms(centroids))
 
+    n_parts = 2 if centroids.size > 4096 else 1  # a second thread pays only on large products
     for step in range(_STEPS):
         batch = rng.choice(rows, min(len(rows), max(_BATCH, 2 * n_clusters)), replace=False)
         if step < _STEPS // 2:
             counts *= 0.5  # forget early assignments, which came from poor centroids
-        for u, clusters in parallel_map(assigned, np.array_split(batch, 2)):
+        for u, clusters in parallel_map(assigned, np.array_split(batch, n_parts)):
             _move_centroids(centroids, counts, u, clusters)
     return centroids + origin
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,13 +25,14 @@ class FoldGrams:
     """
 
     def __init__(self, membership: np.ndarray, segment_of: np.ndarray, width: int) -> None:
-        atoms: dict[bytes, int] = {}
-        atom_of = np.array([atoms.setdefault(s.tobytes(), len(atoms)) for s in membership.T])
-        self.subsets = membership[:, np.unique(atom_of, return_index=True)[1]]
+        packed = np.ascontiguousarray(np.packbits(membership, axis=0).T)
+        signatures = packed.view(f"V{packed.shape[1]}")[:, 0]
+        _, firsts, atom_of = np.unique(signatures, return_index=True, return_inverse=True)
+        self.subsets = membership[:, firsts]
         atom_of[~membership.any(axis=0)] = -1
         self.atom_of_row = np.append(atom_of, -1)[segment_of]
         # Random splits can make nearly every sequence an atom; then add to the subsets directly.
-        self.direct = len(atoms) > len(membership)
+        self.direct = len(firsts) > len(membership)
         self.sums = np.zeros((min(self.subsets.shape), width, width))
         self.lock = threading.Lock()
 
@@ -38,12 +40,15 @@ class FoldGrams:
         """Add a block's states, followed by ``other_columns(rows)``."""
         atoms = self.atom_of_row[block.rows]
         order = np.argsort(atoms, kind="stable")
-        most = max(1024, 2 * block.states.shape[1])
+        most, ends = (
+            max(1024, 2 * block.states.shape[1]),
+            np.cumsum(np.bincount(atoms + 1)).tolist(),
+        )
         chunks = []
-        for same_atom in np.split(order, np.flatnonzero(np.diff(atoms[order])) + 1):
-            if atoms[same_atom[0]] >= 0:
-                n_chunks = -(-len(same_atom) // most)
-                chunks += np.array_split(same_atom, n_chunks)
+        for start, stop in pairwise(ends):  # the unused frames come first, and are left out
+            n = -((start - stop) // most)
+            cuts = [start + (stop - start) * k // n for k in range(n)]
+            chunks += [order[a:b] for a, b in pairwise([*cuts, stop])]
 
         def multiply(chunk: np.ndarray) -> None:
             z = stack(block.states, chunk, other_columns(block.rows[chunk]))

@@ -8,7 +8,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve
+
+from .kernels import copy
+from .simd import compiled
 
 _EPSILON = np.finfo(float).eps
 _RELATIVE_ALPHAS = np.logspace(-5, 2, 22)
@@ -26,16 +28,16 @@ def solve_gram(gram: np.ndarray, n_features: int, alphas: np.ndarray, relative: 
     The α that is chosen is `relative` times the mean eigenvalue of the centred RᵀR.
     """
     f = n_features
-    means = gram[f] / gram[f, f]
-    centred = gram[:f] - gram[:f, f, None] * means
-    covariance, cross = centred[:, :f], centred[:, f + 1 :]
-    alphas = np.where(np.isnan(alphas), relative * max(np.trace(covariance), 0) / f, alphas)
-    noise = 8 * _EPSILON * np.trace(gram[:f, :f])
+    means, squares = gram[f] / gram[f, f], np.trace(gram[:f, :f])
+    variance = max(squares - gram[f, :f] @ means[:f], 0) / f
+    alphas, noise = np.where(np.isnan(alphas), relative * variance, alphas), 8 * _EPSILON * squares
     if len(alphas) <= 4 and alphas.min() > 100 * noise:
-        weights = np.array([_cholesky_solve(covariance, cross, alpha) for alpha in alphas])
-    else:  # one eigendecomposition serves every α, and singular matrices too
-        values, vectors = np.linalg.eigh(covariance)
-        weights = vectors @ (_shrinkage(values, alphas, noise)[:, :, None] * (vectors.T @ cross))
+        return Ridge(np.array([_cholesky_solve(gram, f, alpha) for alpha in alphas]), alphas)
+    # One eigendecomposition serves every α, and singular matrices too.
+    centred = gram[:f] - gram[:f, f, None] * means
+    values, vectors = np.linalg.eigh(centred[:, :f])
+    cross = vectors.T @ centred[:, f + 1 :]
+    weights = vectors @ (_shrinkage(values, alphas, noise)[:, :, None] * cross)
     return Ridge(_with_intercept(weights, means[:f], means[f + 1 :]), alphas)
 
 
@@ -95,11 +97,25 @@ def side_by_side(weights: np.ndarray) -> np.ndarray:
     return weights.swapaxes(0, 1).reshape(weights.shape[1], -1)
 
 
-def _cholesky_solve(covariance: np.ndarray, cross: np.ndarray, alpha: float) -> np.ndarray:
-    matrix = covariance.copy()
-    matrix.flat[:: len(matrix) + 1] += alpha
-    # NumPy's factorisation releases the GIL. Transposing spares both libraries a reordered copy.
-    return cho_solve((np.linalg.cholesky(matrix.T).T, False), cross, check_finite=False)
+@compiled
+def _cholesky_solve(gram: np.ndarray, n_features: int, alpha: float) -> np.ndarray:
+    """Factorise the penalised Gram matrix as LLᵀ, and solve LLᵀ Wout = RᵀD."""
+    f = n_features + 1
+    matrix = np.empty(gram.shape)
+    for i in range(len(gram)):
+        copy(gram[i], matrix[i])
+        # L's last rows come out as (L⁻¹ RᵀD)ᵀ. The targets' own diagonal only has to stay positive.
+        matrix[i, i] += alpha if i < n_features else 0 if i < f else 1 + gram[i, i]
+    lower = np.linalg.cholesky(matrix)
+    weights = np.empty((f, len(gram) - f))
+    for i in range(f - 1, -1, -1):
+        row = lower[i]
+        for output in range(len(gram) - f):
+            rest = lower[f + output]
+            weight = weights[i, output] = rest[i] / row[i]
+            for j in range(i):
+                rest[j] -= weight * row[j]
+    return weights
 
 
 def _shrinkage(values: np.ndarray, alphas: np.ndarray, noise: float) -> np.ndarray:

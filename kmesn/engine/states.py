@@ -129,6 +129,8 @@ def run(
 
 def _share(n_sequences: int, n_threads: int) -> int:
     """Sequences per kernel call: whole sets of lanes, in enough calls to balance the threads."""
+    if n_sequences <= 3 * n_threads:  # a step of all lanes takes as long as three single ones
+        return 1
     if n_sequences <= LANES * n_threads:
         return -(-n_sequences // n_threads)
     return LANES * -(-n_sequences // (LANES * 2 * n_threads))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -139,9 +140,15 @@ class ESN(Settings, BaseEstimator):
         reservoir, layer = stages.reservoir(self)
         return Run(reservoir, stages.data, stages.drive(layer), self.washout)
 
+    def _threads(self, data: Sequences) -> AbstractContextManager[int]:
+        """Handing work to a second thread costs more than a small job takes."""
+        small = data.n_frames * (self.n_reservoir + data.n_channels) < 400_000
+        return engine_threads(1 if small and self.n_reservoir <= 100 else None)
+
     def _fit(self, stages: Stages) -> Self:
-        with engine_threads():
-            model = self._seeded()._resolved(stages)
+        model = self._seeded()
+        with model._threads(stages.data):
+            model = model._resolved(stages)
             fits = model._fit_folds(stages, Folds.whole(stages.data), model._alphas())
             return self._adopt(model, stages, fits.weights[0, 0], fits.alphas[0, 0])
 

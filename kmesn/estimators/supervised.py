@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.dataset import Dataset
@@ -209,6 +208,8 @@ class ESNRegressor(RegressorMixin, _Supervised):
 
     def score(self, X: Any, y: Any = None) -> float:
         """R², over sequences or over frames after the washout."""
+        from sklearn.metrics import r2_score  # slow to import
+
         return float(r2_score(*self._true_and_predicted(X, y)))
 
     def error(self, X: Any, y: Any = None) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,11 +32,15 @@ class Targets:
         """Subtracted before any product, so that a large offset can't drown the variation."""
         return self.values[0] if self.classes is None else np.zeros(self.n_outputs)
 
+    @cached_property
+    def _one_hot(self) -> np.ndarray:
+        return np.eye(self.n_outputs)
+
     def desired(self, samples: np.ndarray) -> np.ndarray:
         """(samples, outputs): one-hot classes, or the numbers less `origin`."""
         if self.classes is None:
             return self.values[samples] - self.origin
-        return (self.values[samples, None] == np.arange(self.n_outputs)).astype(float)
+        return self._one_hot.take(self.values[samples], axis=0)
 
     def n_wrong(self, outputs: np.ndarray, samples: np.ndarray) -> np.ndarray:
         """(alphas,) misclassifications among (samples, alphas, classes) outputs."""

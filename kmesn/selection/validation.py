@@ -40,8 +40,8 @@ def validate(
     keep_outputs: bool = False,
 ) -> Validation:
     """`cross_validate` without the labels, for loops that call it often."""
-    with engine_threads():
-        resolved, folds = plan(model, stages, cv)
+    resolved, folds = plan(model, stages, cv)
+    with resolved._threads(stages.data):
         path = resolved._alphas() if alphas is None else _ridge_path(alphas)
         if not strict:
             return Validation(

@@ -12,7 +12,7 @@ from ...inspection.clips import predictions_at
 from ...inspection.frames import order_clusters
 from ...plots.style import BASIC, KM, on_pick, shown
 from ..experiment import INPUT, Experiment
-from ..parts import Card, grid, hint, progress, text, tile, tiles
+from ..parts import Card, dims_by_tag, grid, hint, progress, text, tile, tiles
 from .base import View
 
 _LONGEST_TRAIL = 60
@@ -26,6 +26,7 @@ class Overview(View):
             height=50,
             margin=(0, 0, 0, 4),
         )
+        dims_by_tag(self._headline)
         if self.data.task == "forecasting":
             self._answers = Card(plots.Backtest(), span=(7, 1))
         else:
@@ -114,8 +115,7 @@ class Overview(View):
         return f'<div style="max-width:460px">{hint(remark)}</div>'
 
     def _dim_headline(self, working: bool) -> None:
-        stale = working or "stale" in self._errors.panel.css_classes
-        self._headline.styles = {"opacity": "0.45" if stale else "1"}
+        self._headline.tags = self._errors.panel.tags
 
     def _show_centroids(
         self, experiment: Experiment, result: tuple[xr.Dataset, np.ndarray]
