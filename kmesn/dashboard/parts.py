@@ -18,10 +18,19 @@ _EMPTY = "position:absolute;inset:0;display:grid;place-items:center;text-align:c
 _FILLING: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
 
+class Text(pn.pane.HTML):
+    """Sends only its text. Panel would send the stylesheets again, in a notebook as addresses."""
+
+    priority = False  # never chosen by pn.panel
+
+    def _update(self, ref: str, model: Any) -> None:
+        model.text = self._transform_object(self.object)["object"]
+
+
 def text(html: str = "", **options: Any) -> pn.pane.HTML:
     """A pane for HTML in which all outside text has been through `escape`."""
     options = {"sizing_mode": "stretch_width", "margin": 0} | options
-    return pn.pane.HTML(html, disable_math=True, stylesheets=[_TEXT], **options)
+    return Text(html, disable_math=True, stylesheets=[_TEXT], **options)
 
 
 def banner(message: str, colour: str = WRONG) -> str:

@@ -38,13 +38,14 @@ def load_upload(files: dict[str, bytes], **options: Any) -> Dataset:
         test, data = options.pop("test", None), set(paths.values())
         if not data:
             raise DataError("No file is left to train on. Upload one besides the test or labels.")
+        name = dataset_name(Path(next(iter(paths))))  # as it was given, not as it was stored
         if len(data) == 1:
-            return load_data(data.pop(), test=test, **options)
+            return replace(load_data(data.pop(), test=test, **options), name=name)
         settings = make_options(options)
         settings = replace(settings, split=False) if isinstance(test, Path) else settings
         known = [path for path in list_files(folder) if path in data]
         part = read_files(folder, known or sorted(data), settings)
-        return finish(dataset_name(Path(next(iter(paths)))), part, settings, test)
+        return finish(name, part, settings, test)
 
 
 def preview_upload(files: dict[str, bytes], **options: Any) -> pd.DataFrame | None:

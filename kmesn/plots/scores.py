@@ -75,6 +75,7 @@ class FoldScores(Chart):
             for name, shift, colour in (("km", -0.19, KM), ("basic", 0.19, BASIC))
         ]
         plot.xaxis.ticker.min_interval = 1
+        short_numbers(plot.yaxis[0])
         add_hover(plot, *bars)
 
     def update(self, km: xr.DataArray, basic: xr.DataArray | None = None) -> None:
@@ -109,6 +110,7 @@ class Trail(Chart):
         self.points = plot.scatter("x", "km", source=self._moves, color=KM, size=8, hit_dilation=2)
         plot.scatter(source=self._best, size=17, fill_color=None, line_color=KM)
         plot.xaxis.ticker.min_interval = 1
+        short_numbers(plot.yaxis[0])
         plot.y_range.range_padding = 0.25
         add_hover(plot, self.points)
 
@@ -136,6 +138,9 @@ class RidgePath(Chart):
             source("x", "y", "tip"),
             source("x"),
         )
+        for axis in plot.axis:
+            axis.ticker.desired_num_ticks = 4
+        short_numbers(plot.yaxis[0])
         plot.multi_line(source=self._folds, line_color=NEUTRAL, line_alpha=0.4)
         plot.vspan("x", source=self._current, line_color=KM, line_dash="dotted")
         plot.line(source=self._mean, color=KM, line_width=2)

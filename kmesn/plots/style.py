@@ -152,8 +152,9 @@ def short_numbers(axis: Any, percent: bool = False) -> None:
         if (size >= 1e9 || (size > 0 && size < 1e-3)) return (+v.toPrecision(2)).toExponential()
         return (size >= 1e6 ? n(v / 1e6) + "M" : size >= 1e4 ? n(v / 1e3) + "k" : n(v)) + unit
     """
-    arguments = {"factor": 100 if percent else 1, "unit": "%" * percent}
-    axis.formatter = CustomJSTickFormatter(code=code, args=arguments)
+    if not isinstance(axis.formatter, CustomJSTickFormatter):  # a new model makes Bokeh walk all
+        axis.formatter = CustomJSTickFormatter(code=code)
+    axis.formatter.args = {"factor": 100 if percent else 1, "unit": "%" * percent}
 
 
 def shortened(text: str, most: int = 18) -> str:

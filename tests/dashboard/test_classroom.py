@@ -27,9 +27,9 @@ def slider_id(tree, label):
     return next(filter(None, found), None)
 
 
-async def visitor(server, seed, positions, expected):
+async def visitor(server, number, positions, expected):
     page = await AsyncHTTPClient(max_clients=20).fetch(
-        f"{server.url}?random_state={seed}", request_timeout=120
+        f"{server.url}?random_state={number % 4}", request_timeout=120
     )
     token = re.search(r'"token":"([^"]+)"', page.body.decode())[1]
     socket = await websocket_connect(
@@ -71,16 +71,19 @@ async def visitor(server, seed, positions, expected):
 def test_twenty_visitors_get_their_own_results_within_the_memory_bound():
     door = kmesn.Stages(kmesn.load_data("door"))
     expected = []
-    for seed in range(20):
+    for number in range(20):
         model = kmesn.ESNClassifier(
-            n_clusters=50, input_scaling=0.003, spectral_radius=RADII[seed + 19], random_state=seed
+            n_clusters=50,
+            input_scaling=0.003,
+            spectral_radius=RADII[number + 19],
+            random_state=number % 4,
         )
         expected.append(f"MSE {float(kmesn.cross_validate(model, door).mse.mean()):.4g}")
     assert len(set(expected)) > 15
 
     async def lesson(server, process):
         visitors = [visitor(server, s, [*range(8), s + 19], expected[s]) for s in range(20)]
-        everyone, peak = asyncio.ensure_future(asyncio.wait_for(asyncio.gather(*visitors), 240)), 0
+        everyone, peak = asyncio.ensure_future(asyncio.wait_for(asyncio.gather(*visitors), 150)), 0
         while not everyone.done():
             peak = max(peak, process.memory_info().rss)
             await asyncio.sleep(0.05)

@@ -16,8 +16,8 @@ from kmesn.engine.threads import check_stop
 from kmesn.inspection.reservoir import diagnose
 
 
-def text_of(viewable):
-    panes = viewable.__panel__().select(lambda part: isinstance(getattr(part, "object", 0), str))
+def text_of(explorer):
+    panes = explorer.main.select(lambda part: isinstance(getattr(part, "object", 0), str))
     return " ".join(pane.object for pane in panes)
 
 
