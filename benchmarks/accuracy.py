@@ -1,6 +1,6 @@
 """Test errors of kmesn, untuned and tuned, beside MiniRocket. It needs KMESN_DATA and aeon.
 
-    python benchmarks/accuracy.py [sets video forecasts ideas] [--seeds 3]
+    python benchmarks/accuracy.py [sets ideas video forecasts origins] [--seeds 3]
 
 Nothing here chooses a setting from a test split.
 """
@@ -151,7 +151,19 @@ def forecasts(seeds):
         row(name, *(f"{value:.2f}" for value in values), f"{np.mean(values):.2f}")
 
 
-PARTS = {f.__name__: f for f in (sets, ideas, video, forecasts)}
+def origins(seeds):
+    """One test window is little evidence, so forecast several that end within the training part."""
+    heading("Forecasts from six earlier origins: mean NRMSE", "", "ESNForecaster()", "kmesn.tune")
+    for name, (file, n, horizon, _) in SERIES.items():
+        series, errors = kmesn.load_data(DATA / "forecast" / file).X[0], []
+        for seed, end in enumerate(range(n - horizon, 0, -horizon)[:6]):
+            plain = kmesn.ESNForecaster(random_state=seed).fit(series[:end])
+            tuned = kmesn.tune(series[:end], horizon=horizon, random_state=seed, progress=False)
+            errors.append([model.error(series[end : end + horizon]) for model in (plain, tuned)])
+        row(name, *(f"{error:.2f}" for error in np.mean(errors, axis=0)))
+
+
+PARTS = {f.__name__: f for f in (sets, ideas, video, forecasts, origins)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

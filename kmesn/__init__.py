@@ -5,7 +5,7 @@ from typing import Any
 
 # Each name loads its module on first use, so that `kmesn --help` needs neither Numba nor Panel.
 _HOMES = {
-    "data": "DataError Dataset load_data",
+    "data": "DataError Dataset load_data load_upload",
     "data.door": "simulate_door",
     "estimators.supervised": "ESNClassifier ESNRegressor",
     "estimators.forecaster": "ESNForecaster",
@@ -14,11 +14,15 @@ _HOMES = {
     "selection.schemes": "Accumulative KFold SingleSplit WalkForward",
     "selection.validation": "cross_validate fit_cv",
     "selection.clusters": "describe_clusters elbow suggest_clusters",
-    "selection.search": "JointSearch SequentialSearch",
+    "selection.search": "JointSearch SequentialSearch space_around",
     "selection.tuning": "AutoSearch tune",
     "selection.comparison": "auto_input_scaling compare grow_clusters matched",
     "selection.forecasting": "forecast",
-    "dashboard": "explore",
+    "inspection.folds": "describe_folds",
+    "inspection.frames": "frame_map order_clusters profile",
+    "inspection.mistakes": "confusion examples",
+    "inspection.reservoir": "diagnose eigenvalues",
+    "dashboard": "explore live use_notebook",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 

@@ -1,6 +1,7 @@
 """The dashboard: state, background jobs, controls and views. It holds no maths of its own."""
 
 from .explorer import Explorer, explore
+from .notebook import live, use_notebook
 from .page import create_page, warm_up
 
-__all__ = ["Explorer", "create_page", "explore", "warm_up"]
+__all__ = ["Explorer", "create_page", "explore", "live", "use_notebook", "warm_up"]

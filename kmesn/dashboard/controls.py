@@ -10,7 +10,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from ..data.builtin import BUILTIN
-from .choices import CHOICES, MAIN, as_text
+from .choices import CHOICES, MAIN, Choice, as_text
 from .experiment import Experiment
 from .parts import Menu, button, hint, menu, text
 from .presets import PRESETS, with_preset
@@ -70,7 +70,7 @@ class Controls(pn.viewable.Viewer):
         if experiment.workspace is not self._workspace:
             self._rebuild(experiment)
         for name, widget in self._widgets.items():
-            _set(widget, name, experiment.values[name])
+            _set(widget, CHOICES[name], experiment.values[name])
 
     def _rebuild(self, experiment: Experiment) -> None:
         self._workspace = workspace = experiment.workspace
@@ -96,7 +96,7 @@ class Controls(pn.viewable.Viewer):
         items = []
         for name, value in self.store.experiment.values.items():
             if CHOICES[name].section == section:
-                self._widgets[name] = _widget(name, value, partial(self._moved, name))
+                self._widgets[name] = control(CHOICES[name], value, partial(self._moved, name))
                 items.append(self._widgets[name])
                 if CHOICES[name].help:
                     items.append(text(hint(CHOICES[name].help), margin=(-10, 0, 12, 0)))
@@ -123,8 +123,8 @@ def _title(workspace: Workspace) -> str:
     return workspace.data.name + ("" if workspace.builtin else " (yours)")
 
 
-def _widget(name: str, value: Any, moved: Callable[[Any], None]) -> Any:
-    choice = CHOICES[name]
+def control(choice: Choice, value: Any, moved: Callable[[Any], None]) -> Any:
+    """A menu, a switch or a slider."""
     common = {
         "label": choice.label,
         "value": value,
@@ -138,23 +138,23 @@ def _widget(name: str, value: Any, moved: Callable[[Any], None]) -> Any:
         widget = pmui.Switch(margin=(4, 0, 4, 6), **common)
     else:
         widget = pmui.DiscreteSlider(
-            options=_positions(name, value), margin=(2, 0), sx=_SLIDER_STYLE, **common
+            options=_positions(choice, value), margin=(2, 0), sx=_SLIDER_STYLE, **common
         )
     widget._debounce = 0  # Panel would wait 50 ms for more events, but jobs merge those anyway
     widget.param.watch(moved, "value")
     return widget
 
 
-def _set(widget: Any, name: str, value: Any) -> None:
+def _set(widget: Any, choice: Choice, value: Any) -> None:
     if widget.value != value:
         if isinstance(widget, pmui.DiscreteSlider) and value not in widget.values:
-            widget.param.update(options=_positions(name, value), value=value)
+            widget.param.update(options=_positions(choice, value), value=value)
         else:
             widget.value = value
 
 
-def _positions(name: str, value: Any) -> dict[str, Any]:
+def _positions(choice: Choice, value: Any) -> dict[str, Any]:
     """The slider's stops, and `value` among them if a search or a URL chose another."""
-    options = {*CHOICES[name].options, value}
+    options = {*choice.options, value}
     ordered = sorted(options, key=lambda v: v if isinstance(v, int | float) else -1)
     return {as_text(option): option for option in ordered}

@@ -12,6 +12,7 @@ from ..data import Dataset, load_data
 from ..data.builtin import BUILTIN
 from .controls import Controls
 from .experiment import Experiment
+from .notebook import use_notebook
 from .parts import banner, progress, text
 from .store import Store
 from .upload import Upload
@@ -154,8 +155,7 @@ def explore(data: Any = "door", model: Any = None, **options: Any) -> Explorer:
         Shows itself as a cell's result. ``.view(name)`` is a single view, ``.model`` the estimator
         that the sliders describe, and ``.fit()`` that estimator fitted.
     """
-    if not pn.config.inline or not pn.extension._loaded:
-        pn.extension(inline=True)  # so that nothing comes from the network
+    use_notebook()
     store = Store()
     store.opening = Experiment.opening(workspace_for(data, options))
     store.experiment = store.opening if model is None else store.opening.like(model)

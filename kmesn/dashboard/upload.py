@@ -78,7 +78,7 @@ class Upload(pn.viewable.Viewer):
             name: w.value for name, w in self._options.items() if w.value not in (None, [], "")
         }
         source = f"{{name: Path(name).read_bytes() for name in {list(files)!r}}}"
-        code = load_code("kmesn.data.load_upload", source, options)
+        code = load_code("kmesn.load_upload", source, options)
         self.store.open(", ".join(files), lambda: Workspace(load_upload(files, **options), code))
         self._code = code
         self._job.submit(lambda _: (preview_upload(files, **options), options))

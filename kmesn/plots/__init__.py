@@ -1,6 +1,6 @@
 """Result in, figure out. The dashboard, the notebooks and the reports draw with these charts."""
 
-from .data import ClassBalance, FrameMap, Histogram
+from .data import ClassBalance, FrameMap, Histogram, Lines
 from .mosaic import Centroids, Mosaic
 from .player import Player
 from .report import html_page, table
@@ -13,6 +13,6 @@ from .validation import Agreement, Backtest, Confusion, Forecast, SchemeDiagram
 __all__ = [
     "Activity", "Agreement", "Backtest", "Centroids", "Chart", "ClassBalance", "ClusterGrowth",
     "Comparison", "Confusion", "Decay", "Eigenvalues", "Elbow", "FoldScores", "Forecast",
-    "FrameMap", "Histogram", "Landscape", "Mosaic", "Player", "RidgePath", "SchemeDiagram",
-    "Trail", "escape", "html_page", "table",
+    "FrameMap", "Histogram", "Landscape", "Lines", "Mosaic", "Player", "RidgePath",
+    "SchemeDiagram", "Trail", "escape", "html_page", "table",
 ]  # fmt: skip

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from bokeh.models import PlainText
 from bokeh.palettes import Viridis256
@@ -61,6 +62,31 @@ class FrameMap(Chart):
             zip(self.figure.axis, found.explained.values, strict=True)
         ):
             axis.axis_label = f"component {number + 1} ({share:.0%})"
+
+
+class Lines(Chart):
+    """Named curves over the same steps: ``Lines("title", "y label", curves={"input": u})``."""
+
+    def __init__(
+        self, title: str, y_label: str, x_label: str = "step", curves: Any = None, **options: Any
+    ) -> None:
+        self.title, self._figure_options = title, {"x_label": x_label, "y_label": y_label} | options
+        super().__init__(*[curves] * (curves is not None))
+
+    def build(self) -> None:
+        self.figure, self._lines = new_figure(**self._figure_options), source("xs", "ys", "colour")
+        self.figure.multi_line(source=self._lines, line_color="colour", line_width=1.8)
+
+    def update(self, curves: Mapping[str, Any]) -> None:
+        """Each curve is (steps,) values, or a pandas Series whose index holds the x values."""
+        colours = [NEUTRAL, KM, *map(class_colour, range(len(curves)))][len(curves) == 1 :]
+        self.key = list(zip(curves, colours, strict=False))
+        series = [pd.Series(curve, dtype=float) for curve in curves.values()]
+        self._lines.data = {
+            "xs": [np.asarray(curve.index, float) for curve in series],
+            "ys": [curve.to_numpy() for curve in series],
+            "colour": colours[: len(series)],
+        }
 
 
 class ClassBalance(Rendered):
