@@ -95,7 +95,7 @@ class Explorer(pn.viewable.Viewer):
             pn.Column(controls, width=270),
             main,
             sizing_mode="stretch_width",
-            styles={"--kmesn-height": "620px"},
+            styles={"--kmesn-height": "760px"},
         )
         self.store.screen.roots.append(layout)
         self.store.screen.settle(600)  # a notebook drops changes that come while it still draws

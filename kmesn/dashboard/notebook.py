@@ -34,7 +34,8 @@ def live(chart: Chart, compute: Callable[..., Any], **settings: Any) -> pn.Row:
         values for a slider of your own.
     """
     use_notebook()
-    screen, card, problem, widgets = Screen(), Card(chart, span=(12, 1)), text(), {}
+    screen, card, problem = Screen(), Card(chart, span=(12, 1)), text()
+    widgets: dict[str, Any] = {}
 
     def show(result: Any) -> None:
         chart.update(*(result if isinstance(result, tuple) else [result]))
@@ -59,7 +60,7 @@ def live(chart: Chart, compute: Callable[..., Any], **settings: Any) -> pn.Row:
     show(compute(**{name: widget.value for name, widget in widgets.items()}))
     layout = pn.Row(
         pn.Column(*widgets.values(), problem, width=210, margin=(10, 20, 0, 0)),
-        grid(card, rows="1fr"),
+        pn.Column(grid(card, rows="1fr"), sizing_mode="stretch_width", styles={"min-width": "0"}),
         styles={"--kmesn-height": "360px"},
         max_width=940,
         sizing_mode="stretch_width",

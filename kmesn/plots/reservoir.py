@@ -53,6 +53,8 @@ class Activity(Chart):
     def build(self) -> None:
         self.figure = plot = new_figure("frame", "state")
         self._line, self._members = source("x", "y"), source("x", "y")
+        for axis in plot.axis:
+            axis.ticker.desired_num_ticks = 3
         plot.line(source=self._line, color=NEUTRAL, line_width=1.5)
         plot.scatter(source=self._members, color=KM, size=5)
 

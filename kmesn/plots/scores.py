@@ -23,6 +23,8 @@ from .style import (
     source,
 )
 
+_SHIFT = 0.19  # of a bar from the middle of its fold
+
 
 class Elbow(Chart):
     """The result of `elbow`, with the current K and its SSE."""
@@ -72,7 +74,7 @@ class FoldScores(Chart):
             plot.vbar(
                 dodge("x", shift), 0.36, name, source=self._bars, color=colour, line_color=None
             )
-            for name, shift, colour in (("km", -0.19, KM), ("basic", 0.19, BASIC))
+            for name, shift, colour in (("km", -_SHIFT, KM), ("basic", _SHIFT, BASIC))
         ]
         plot.xaxis.ticker.min_interval = 1
         short_numbers(plot.yaxis[0])
@@ -81,12 +83,18 @@ class FoldScores(Chart):
     def update(self, km: xr.DataArray, basic: xr.DataArray | None = None) -> None:
         name = label_scores(self.figure.yaxis[0], km)
         other = np.full(len(km), np.nan) if basic is None else basic.values
+        self.key = () if basic is None else self.key
         tips = [
-            f"Fold {fold + 1}\nKM-ESN {shown(a, name)}\nbasic ESN {shown(b, name)}"
+            f"Fold {fold + 1}\n"
+            + (
+                shown(a, name)
+                if basic is None
+                else f"KM-ESN {shown(a, name)}\nbasic ESN {shown(b, name)}"
+            )
             for fold, (a, b) in enumerate(zip(km.values, other, strict=True))
         ]
         self._bars.data = {
-            "x": np.arange(len(km)) + 1,
+            "x": np.arange(len(km)) + 1 + _SHIFT * (basic is None),
             "km": km.values,
             "basic": other,
             "tip": tips,
