@@ -86,12 +86,13 @@ class Upload(pn.viewable.Viewer):
     def _show_form(self, result: tuple[Any, dict[str, Any]]) -> None:
         self._table, chosen = result
         columns = [] if self._table is None else list(map(str, self._table.columns))[:500]
-        menus = dict(_FORMAT_OPTIONS)
+        menus = {"task": _FORMAT_OPTIONS["task"]}
         if columns:
             menus |= {
                 role: (label, {"no column": False} | {f"“{c}”": c for c in columns})
                 for role, label in _ROLES.items()
             }
+        menus |= _FORMAT_OPTIONS
         if len(self._files) > 1:
             names = {name: name for name in self._files}
             menus |= {"test": ("Test file", names), "labels": ("Labelled ranges", names)}

@@ -195,6 +195,6 @@ class Centroids(Mosaic):
 
 
 def class_mix(counts: np.ndarray, names: Sequence[str]) -> str:
-    """Such as "80% open, 20% closed"."""
+    """Such as 80% “open”, 20% “closed”."""
     largest = [c for c in np.argsort(-counts, kind="stable")[:4] if counts[c]]
-    return ", ".join(f"{counts[c] / counts.sum():.0%} {names[c]}" for c in largest)
+    return ", ".join(f"{counts[c] / counts.sum():.0%} “{names[c]}”" for c in largest)

@@ -61,6 +61,7 @@ class Landscape(Chart):
         )
         plot.scatter(source=self._best, size=18, fill_color=None, line_color=WRONG, line_width=2)
         self._blank = plot.scatter([0.01, 1], [0, 1], alpha=0)  # gives the empty chart its axes
+        plot.x_range.range_padding = plot.y_range.range_padding = 0.08 if self.y else 0.2
         short_numbers(plot.xaxis[0])
         add_hover(plot, self.points)
 

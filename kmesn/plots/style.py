@@ -7,7 +7,15 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from bokeh.models import ColumnDataSource, CustomJSTickFormatter, FixedTicker, HoverTool, PlainText
+from bokeh.models import (
+    AllLabels,
+    ColumnDataSource,
+    CustomJSTickFormatter,
+    FixedTicker,
+    HoverTool,
+    NoOverlap,
+    PlainText,
+)
 from bokeh.plotting import figure
 
 KM = "#2B83D6"
@@ -99,6 +107,8 @@ def styled(plot: Any, x_label: str | None, y_label: str | None) -> Any:
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
     for grid in plot.grid:
         grid.update(grid_line_color=NEUTRAL, grid_line_alpha=0.18, visible=grid.dimension == 1)
+    for axis in plot.xaxis:
+        axis.major_label_policy = NoOverlap(min_distance=6)
     for axes, label in ((plot.xaxis, x_label), (plot.yaxis, y_label)):
         for axis in axes:
             axis.update(
@@ -142,7 +152,7 @@ def on_pick(plot: Any, renderer: Any, callback: Any) -> None:
 
 def name_ticks(axis: Any, names: dict[Any, str]) -> None:
     """Label positions with users' text, which `PlainText` keeps from becoming maths."""
-    axis.ticker = FixedTicker(ticks=list(names))
+    axis.update(ticker=FixedTicker(ticks=list(names)), major_label_policy=AllLabels())
     axis.major_label_overrides = {at: PlainText(shortened(name)) for at, name in names.items()}
 
 

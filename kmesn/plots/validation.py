@@ -72,7 +72,7 @@ class Confusion(Chart):
         self._numbers = plot.text(
             source=self._cells,
             anchor="center",
-            text_font_size="11px",
+            text_font_size="12px",
             text_color="#111",
             background_fill_color="#ffffffb0",
             border_radius=3,

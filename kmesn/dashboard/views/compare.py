@@ -116,6 +116,8 @@ class CompareView(View):
         if by_k is not None:
             self._growth.chart.caption = (
                 f"K = {by_k.enough} is within 2% of the best. Beyond it, grow only the reservoir."
+                if by_k.enough < by_k.n_clusters.max()
+                else f"They still pay at K = {by_k.enough}, the largest that was tried."
             )
             self._growth.chart.update(by_k)
 

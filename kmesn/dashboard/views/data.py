@@ -21,9 +21,9 @@ class DataView(View):
         facts = Card(
             ("What is in the training data?", "What the reader found, and what looks odd."),
             self._facts,
-            span=(4, 1),
+            span=(5, 1),
         )
-        player = self.player_card(None, (8, 1))
+        player = self.player_card(None, (7, 1))
         player.chart.named("What does it look like?", player.chart.caption)
         self._targets = Card(
             plots.ClassBalance()
@@ -102,5 +102,5 @@ class DataView(View):
             self._targets.chart.update(targets_at(experiment.model, stages, rows_), "target", unit)
 
 
-def _some(names: np.ndarray, most: int = 6) -> str:
+def _some(names: np.ndarray, most: int = 4) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 
 from ... import plots
@@ -21,6 +22,8 @@ from ..experiment import Experiment
 from ..jobs import explained, in_background
 from ..parts import Card, bar, button, grid, hint, text, tile, tiles
 from .base import View
+
+_ROW: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (2, 0), "styles": {"gap": "12px"}}
 
 
 class KeepView(View):
@@ -87,10 +90,7 @@ class KeepView(View):
                 )
             )
         rows = [
-            bar(
-                self._download(label, name, make),
-                text(hint(about), width=270, sizing_mode="fixed", align="center"),
-            )
+            pn.Row(self._download(label, name, make), text(hint(about), align="center"), **_ROW)
             for label, name, about, make in downloads
         ]
         files = Card(

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import xarray as xr
+from scipy.stats import loguniform
 
 from ... import plots
 from ...plots.style import on_pick, shown
@@ -78,6 +79,8 @@ class SearchView(View):
                     k = min(model.n_clusters, _PAPER_SIZE)
                     model = matched(model, e.stages, n_reservoir=_PAPER_SIZE, n_clusters=k)
                 options["space"] = space_around(auto_input_scaling(model, e.stages))
+                if e.values.get("readout") == "pooled":  # its many features need more ridge
+                    options["space"]["alpha"] = loguniform(1e-2, 1e5)
             search = kind(model, e.cv, refit=False, random_state=model.random_state, **options)
             search.progress = lambda done, total: advanced(
                 done, total, lambda: (e, search, search.results_)

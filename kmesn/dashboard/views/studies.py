@@ -30,7 +30,7 @@ class Runner:
     ) -> None:
         self._label, self._prepare, self._show = label, prepare, show
         self.button = button(label, self._toggle, main=True, width=150)
-        self.status = text(min_width=220, align="center")
+        self.status = text(width=220, sizing_mode="fixed", align="center")
         self._job = view.job(self._update, *cards, long=True, busy=self._set_busy)
         self._done = 0
 
