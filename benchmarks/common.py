@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-DATA = Path(os.environ["KMESN_DATA"]) if "KMESN_DATA" in os.environ else None
+DATA = Path(os.environ["KMESN_DATA"]).resolve() if "KMESN_DATA" in os.environ else None
 
 
 def timed(work, budget=1.0, most=7):

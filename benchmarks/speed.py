@@ -1,6 +1,6 @@
 """kmesn beside ReservoirPy, PyRCN and reservoir-computing, on the same weights and folds.
 
-    python benchmarks/speed.py [cv search folds forecast elbow gram scale browser] [--sizes 50,200]
+    python benchmarks/speed.py [cv search folds forecast elbow gram scale commands browser]
 
 Each part prints a Markdown table, and stops if a peer's answer differs from kmesn's.
 """
@@ -11,13 +11,16 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import peers
 from common import DATA, heading, ms, row, timed
 from scipy.stats import gmean
 from sklearn.cluster import MiniBatchKMeans
+from sklearn.linear_model import Ridge
 
 import kmesn
 
@@ -72,20 +75,28 @@ def long_series(n=30_000):
 
 
 def agree(ours, theirs, who):
-    """PyRCN also penalises the intercept, hence the 1%."""
-    if not np.allclose(ours, theirs, rtol=0.01):
+    if not np.allclose(ours, theirs, rtol=1e-3):
         sys.exit(f"{who} gives {theirs}, but kmesn gives {ours}.")
+
+
+def mse_as_in_pyrcn(work, model):
+    """The first fold's MSE from kmesn's states, with the intercept penalised as PyRCN does."""
+    states, valid = np.concatenate(model.transform(work.X)), work.fold_of == 0
+    states = np.column_stack([states, np.ones(len(states))])
+    readout = Ridge(model.alpha, fit_intercept=False).fit(states[~valid], work.Y[~valid])
+    return np.mean((states[valid] @ np.atleast_2d(readout.coef_).T - work.Y[valid]) ** 2)
 
 
 def peer_times(work, model, mse):
     """Each library's best time to train and validate the first fold."""
     weights, valid, best = peers.Weights.of(model), work.fold_of == 0, {}
+    expected = {"pyrcn": mse_as_in_pyrcn(work, model)}
     for library, setting, run in peers.variants(len(model.bias_), len(work.X)):
         seconds, outputs = timed(
             lambda run=run: run(weights, work.scaled, work.Y, ~valid, valid), 1, 3
         )
         residuals = np.reshape(outputs, work.Y[valid].shape) - work.Y[valid]
-        agree(mse, np.mean(residuals**2), f"{library} ({setting})")
+        agree(expected.get(library, mse), np.mean(residuals**2), f"{library} ({setting})")
         best[library] = min(seconds, best.get(library, np.inf))
     return best
 
@@ -238,6 +249,7 @@ def gram(sizes):
         "Fit",
         "Gram",
         "Ratio",
+        "Share in BLAS",
     )
     for work in workloads():
         for n in sizes[-2:]:
@@ -246,7 +258,7 @@ def gram(sizes):
             fit, _ = timed(lambda m=model, work=work: m.fit(work.X, work.y), 3, 3)
             states = np.random.default_rng(0).random((len(work.Y), n))
             bare, _ = timed(lambda states=states: states.T @ states, 3, 3)
-            row(work.name, n, ms(fit), ms(bare), f"{fit / bare:.2f}")
+            row(work.name, n, ms(fit), ms(bare), f"{fit / bare:.2f}", f"{min(1, bare / fit):.0%}")
 
 
 def scale(sizes):
@@ -270,12 +282,27 @@ def at_scale(n_frames):
     row(f"{n_frames:,}", ms(time.perf_counter() - start), f"{peak:.2f} GB")
 
 
+def commands(sizes):
+    heading("The command line, from start to exit", "Command", "Time")
+    program = Path(sys.executable).with_name("kmesn")
+    lines = ["--help", "inspect japanese_vowels", "fit japanese_vowels --out model.nc"]
+    lines += ["predict model.nc japanese_vowels", "fit door"]
+    lines += ["fit video/thermal_actions.npz", "fit streams/datatraining.txt"] if DATA else []
+    with TemporaryDirectory() as folder:
+        for line in lines:
+            words = [program, *(DATA / word if "/" in word else word for word in line.split())]
+            run = partial(subprocess.run, words, cwd=folder, check=True, capture_output=True)
+            row(f"`kmesn {line}`", ms(timed(run, 5, 3)[0]))
+
+
 def browser(sizes):
     subprocess.run([sys.executable, Path(__file__).with_name("browser.py")], check=True)
 
 
 # Linux hands a process's peak memory on to its children, so `scale` comes first.
-PARTS = {f.__name__: f for f in (scale, cv, search, folds, forecast, elbow, gram, browser)}
+PARTS = {
+    f.__name__: f for f in (scale, cv, search, folds, forecast, elbow, gram, commands, browser)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -71,7 +71,22 @@ def _distinct_sample(read: Reader, shuffled: np.ndarray, n_clusters: int) -> np.
 def _seed(pool: np.ndarray, n_clusters: int, rng: np.random.Generator) -> np.ndarray:
     """Greedy k-means++: draw candidates by squared distance, keep the one that lowers SSE most."""
     products = pool @ pool.T
-    return pool[_greedy_choice(products, rng.random((n_clusters, _CANDIDATES)))]
+    starts = [
+        pool[_greedy_choice(products, rng.random((n_clusters, _CANDIDATES)))]
+        for _ in range(6 if n_clusters < 20 else 1)
+    ]
+    if len(starts) == 1:
+        return starts[0]
+    # With few centroids, one that starts in the wrong place costs a tenth of the SSE.
+    return min((_settled(pool, start) for start in starts), key=lambda found: found[0])[1]
+
+
+def _settled(pool: np.ndarray, centroids: np.ndarray) -> tuple[float, np.ndarray]:
+    """The SSE and the centroids after a few of Lloyd's steps."""
+    for _ in range(5):
+        clusters = _nearest(pool @ centroids.T, squared_norms(centroids))
+        _move_centroids(centroids, np.zeros(len(centroids)), pool, clusters)
+    return float(squared_norms(pool - centroids[clusters]).sum(dtype=float)), centroids
 
 
 @compiled

@@ -40,10 +40,8 @@ class FoldGrams:
         """Add a block's states, followed by ``other_columns(rows)``."""
         atoms = self.atom_of_row[block.rows]
         order = np.argsort(atoms, kind="stable")
-        most, ends = (
-            max(1024, 2 * block.states.shape[1]),
-            np.cumsum(np.bincount(atoms + 1)).tolist(),
-        )
+        width, ends = block.states.shape[1], np.cumsum(np.bincount(atoms + 1)).tolist()
+        most = max(2**18 // width, 1024, 2 * width)
         chunks = []
         for start, stop in pairwise(ends):  # the unused frames come first, and are left out
             n = -((start - stop) // most)
