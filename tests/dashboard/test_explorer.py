@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import kmesn
+from kmesn import plots
 from kmesn.dashboard.choices import CHOICES, MAIN, as_text, from_text
 from kmesn.dashboard.jobs import Job
 from kmesn.dashboard.presets import PRESETS, with_preset
@@ -153,3 +154,11 @@ def test_whatever_tune_chooses_is_a_control(name):
     tuned = kmesn.tune(data, n_reservoir=20, progress=False)
     shown = kmesn.explore(data, tuned).fit()
     assert shown.settings_ == pytest.approx(tuned.settings_ | {"n_clusters": shown.n_clusters})
+
+
+def test_a_live_chart_starts_from_its_settings_and_refuses_unknown_ones():
+    chart = plots.Lines("A ramp", "value")
+    kmesn.live(chart, lambda leakage, n: {"ramp": leakage * np.arange(n)}, leakage=0.5, n=[3, 4])
+    assert chart.figure.renderers[0].data_source.data["ys"][0].tolist() == [0, 0.5, 1]
+    with pytest.raises(ValueError, match="no control 'n'"):
+        kmesn.live(chart, dict, n=3)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference as ref
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import pairwise_distances_argmin_min
 
@@ -39,3 +40,12 @@ def test_duplicate_centroids_are_marked():
 def test_bad_numbers_of_clusters_are_named(n_clusters):
     with pytest.raises(ValueError, match="n_clusters"):
         elbow(X, n_clusters)
+
+
+def test_few_centroids_find_every_blob_whatever_the_seed():
+    rng = np.random.default_rng(0)
+    blobs = rng.normal(size=(6, 40)) * 0.6
+    frames = blobs[rng.integers(6, size=3000)] + rng.normal(size=(3000, 40))
+    best = KMeans(6, n_init=10, random_state=0).fit(frames).inertia_
+    for seed in range(10):
+        assert elbow([frames], [6], scaling=None, random_state=seed)[0] < 1.02 * best

@@ -5,7 +5,15 @@ import pytest
 import reference as ref
 from sklearn.base import clone
 
-from kmesn import ESNClassifier, JointSearch, SequentialSearch, cross_validate, fit_cv, load_data
+from kmesn import (
+    ESNClassifier,
+    JointSearch,
+    SequentialSearch,
+    cross_validate,
+    fit_cv,
+    load_data,
+    space_around,
+)
 from kmesn.engine.threads import Stopped, interruptible
 
 DATA, MODEL = ref.task("sequence labels"), ref.estimator("labels", readout="frames")
@@ -139,3 +147,13 @@ def test_forecasters_with_different_lags_share_their_folds():
 def test_bad_searches_are_refused(search, message):
     with pytest.raises(ValueError, match=message):
         search.fit(*DATA)
+
+
+def test_a_sequential_search_draws_from_the_space_that_it_is_given():
+    X, y = np.random.default_rng(0).normal(size=(20, 6, 2)), np.arange(20) % 2
+    search = SequentialSearch(
+        ESNClassifier(n_reservoir=10), n_iter=(30, 2, 2, 2), space=space_around(600)
+    ).fit(X, y)
+    scalings = search.results_.input_scaling
+    assert 20 <= scalings.min() < 600 < scalings.max() <= 18_000
+    assert search.params_of(int(search.results_.score.argmin("trial"))) == search.best_params_

@@ -258,3 +258,27 @@ def test_a_block_whose_targets_do_not_vary_has_no_nrmse(level):
 def test_bad_folds_are_refused_with_the_cause(cv, message):
     with pytest.raises(ValueError, match=message):
         cross_validate(ref.estimator("labels"), *ref.task("sequence labels"), cv)
+
+
+def test_a_dataset_keeps_its_groups_apart_unless_told_otherwise():
+    rng = np.random.default_rng(0)
+    people = np.arange(24) % 4
+    data = kmesn.Dataset(
+        "people",
+        "sequence_classification",
+        list(rng.normal(size=(24, 5, 2))),
+        np.arange(24) // 12,
+        groups=people,
+    )
+    model = kmesn.ESNClassifier(n_reservoir=10)
+
+    def people_in_each_fold(**options):
+        found = kmesn.cross_validate(model, data, predictions=True, **options)
+        return [len(set(people[part.sequence])) for _, part in found.groupby("sample_fold")]
+
+    assert people_in_each_fold() == [1, 1, 1, 1]
+    assert min(people_in_each_fold(groups=False)) > 1
+
+    grouped = kmesn.Stages(data)
+    scores = [kmesn.cross_validate(model, s, cv=4).mse for s in (grouped, grouped.grouped(None))]
+    assert not np.allclose(*scores)
