@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from pathlib import Path
 from typing import Any
 
 import panel as pn
@@ -31,5 +32,6 @@ def serve_dashboard(
         websocket_origin=[f"localhost:{port}", f"127.0.0.1:{port}", *origins] if port else None,
         show=show,
         title="kmesn",
+        login_template=str(Path(__file__).with_name("login.html")),
         **login,
     )

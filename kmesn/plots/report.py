@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+import html
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bokeh.embed import file_html
+from bokeh.embed import components
 from bokeh.layouts import column
 from bokeh.models import Div
-from bokeh.resources import INLINE
+from bokeh.resources import Resources
 
 from .style import FONT, Chart, escape
 
-_TEMPLATE = f"""{{% block postamble %}}<style>
-body {{ font-family: {FONT}; width: 860px; margin: 24px auto !important; height: auto; }}
-</style>{{% endblock %}}"""
+_STYLE = f"body {{ font-family: {FONT}; width: 860px; margin: 24px auto; }}"
 
 
 def table(rows: Iterable[Sequence[Any]], header: Sequence[Any] = ()) -> str:
@@ -38,4 +37,8 @@ def html_page(title: str, parts: Iterable[Chart | str]) -> str:
         blocks.append(Div(text=text, disable_math=True, width=860, margin=(16, 0, 4, 0)))
         if isinstance(part, Chart):
             blocks.append(column(part.figure, width=860, height=340, sizing_mode="fixed"))
-    return file_html(column(blocks), INLINE, title, template=_TEMPLATE)
+    # Bokeh's own page would also link to the scripts of Panel, once that has been imported.
+    library = Resources("inline", components=["bokeh", "bokeh-widgets"]).js_raw
+    scripts = "".join(f"<script>{code}</script>" for code in library)
+    head = f'<meta charset="utf-8"><title>{html.escape(title)}</title><style>{_STYLE}</style>'
+    return f"<!doctype html><html>{head}{scripts}<body>{''.join(components(column(blocks)))}</html>"

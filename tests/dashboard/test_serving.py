@@ -4,18 +4,16 @@ import psutil
 import pytest
 from browsing import Server
 
+PANEL = "panel serve app --basic-auth sesame --cookie-secret s --basic-login-template"
 LOGINS = {
-    "kmesn serve": (("kmesn", "serve", "--no-show", "--password", "sesame"), ""),
-    "panel serve": (
-        ("panel", "serve", "app", "--basic-auth", "sesame", "--cookie-secret", "s"),
-        "app",
-    ),
+    "kmesn serve": ("kmesn serve --no-show --password sesame", ""),
+    "panel serve": (f"{PANEL} kmesn/dashboard/login.html", "app"),
 }
 
 
 @pytest.mark.parametrize(("command", "path"), LOGINS.values(), ids=LOGINS)
 def test_a_password_guards_the_page(visit, command, path):
-    with Server(*command, path=path) as server:
+    with Server(*command.split(), path=path) as server:
         with urllib.request.urlopen(server.url) as response:
             assert "/login" in response.url
         visitor = visit(url=server.url)

@@ -146,7 +146,7 @@ def test_compare_pins_and_confusion_cells(visit):
     visitor = visit("data=digits&tab=compare")
     visitor.choose("Largest size", "100")
     visitor.press("Compare")
-    visitor.sees("is within 2% of the best")
+    visitor.sees("They still pay at K = 200")
     visitor.press("Pin these settings")
     visitor.sees("Pin 1")
     visitor.open_tab("Validation")

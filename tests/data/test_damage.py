@@ -160,7 +160,8 @@ for path in pathlib.Path(sys.argv[1]).iterdir():
     except DataError as error:
         assert not isinstance(error.__cause__, MemoryError), error
         print(error)
-assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 10**6  # in kB
+status = pathlib.Path('/proc/self/status').read_text()  # ru_maxrss would hold the parent's peak
+assert int(status.split('VmHWM:')[1].split()[0]) < 10**6  # in kB
 """
 
 
