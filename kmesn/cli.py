@@ -224,7 +224,7 @@ def _print(facts: dict[str, Any], as_json: bool) -> None:
         return
     for name, value in facts.items():
         if isinstance(value, dict):
-            value = [f"{key}: {entry}" for key, entry in value.items()]
+            value = [f"{key or '(no name)'}: {entry}" for key, entry in value.items()]
         if isinstance(value, list):
             more = [f"… and {len(value) - 24} more"] * (len(value) > 24)
             value = ("\n" + " " * 16 if name == "notes" else ", ").join(map(str, value[:24] + more))

@@ -36,6 +36,8 @@ def train(
     notes = list(data.notes)
     if tuned:
         notes.append("The settings were chosen on this data, so the CV error is optimistic.")
+    if model.settings_.get("bidirectional") and model.per_frame_:
+        notes.append("Answers depend on later frames too. For live use, set bidirectional=false.")
     return model, {
         "task": data.task,
         "target": data.target_name,

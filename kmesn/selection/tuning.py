@@ -125,15 +125,20 @@ class AutoSearch(Search):
         }
         return model, self._cv
 
-    @property
-    def _alphas(self) -> list[Params]:
-        return (
-            [{}] if self._pooled or "alpha" in self.fixed else [{"alpha": a} for a in _RIDGE_PATH]
-        )
+    def _alphas(self, size: int) -> list[Params]:
+        if self._pooled or "alpha" in self.fixed:
+            return [{}]
+        path = _RIDGE_PATH
+        if size > 400 and size != self._sizes[0]:  # four solves cost a tenth of a whole path
+            best = path.index(self.best_params_["alpha"]) if self._trials else 0
+            path = path[max(0, min(best - 1, len(path) - 4)) :][:4]
+        return [{"alpha": alpha} for alpha in path]
 
     def _n_trials(self, stages: Stages) -> int:
-        n_options = _ROUNDS * sum(map(len, self._aspects.values()))
-        return len(self._alphas) * (1 + n_options + _FINALISTS * len(self._sizes[1:]))
+        first, *larger = (len(self._alphas(size)) for size in self._sizes)
+        return first * (1 + _ROUNDS * sum(map(len, self._aspects.values()))) + _FINALISTS * sum(
+            larger
+        )
 
     def _steps(
         self, model: ESN, stages: Stages, rng: np.random.Generator
@@ -147,7 +152,8 @@ class AutoSearch(Search):
             if new:
                 settings = parallel_map(lambda o: self._settings(o, model, stages), new)
                 before = len(self._trials)
-                yield name, [params | alpha for params in settings for alpha in self._alphas]
+                alphas = self._alphas(new[0]["n_reservoir"])
+                yield name, [params | alpha for params in settings for alpha in alphas]
                 scores = {_without_alpha(p): np.inf for p in settings}
                 for _, params, result in self._trials[before:]:
                     key = _without_alpha(params)

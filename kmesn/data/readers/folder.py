@@ -114,7 +114,7 @@ def _read_split(root: Path, paths: list[Path], options: Options) -> Part:
             names.append(name)
     if (n_unused := len(paths) - len(data) - len(tables)) > 0:
         parts[0].notes.append(
-            f"Read the {suffix(data[0]) or 'text'} files, and left out {n_unused} others."
+            f"Read the {suffix(data[0]) or 'text'} files, and left out {n_unused} of another kind."
         )
     return _join(parts, [name.relative_to(folder).as_posix() for name in names])
 
