@@ -115,7 +115,7 @@ class Controls(pn.viewable.Viewer):
             self.store.open(name, lambda: own.get(name) or builtin_workspace(name))
 
     def _choose_preset(self, event: Any) -> None:
-        if event.new != _NO_PRESET and self.store.experiment:
+        if event.new != _NO_PRESET:
             self.store.derive(partial(with_preset, name=event.new))
 
 

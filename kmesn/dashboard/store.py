@@ -50,7 +50,8 @@ class Store(param.Parameterized):
     def derive(self, change: Callable[[Experiment], Experiment]) -> None:
         """Move to settings that take some work to find."""
         current, opening = self.experiment, self.opening
-        self._request("Working out the settings…", lambda: (opening, change(current), ""))
+        if current is not None:  # there is none while the first data loads
+            self._request("Working out the settings…", lambda: (opening, change(current), ""))
 
     def stay(self) -> None:
         """Keep the present data, if other data is still loading."""
