@@ -91,7 +91,7 @@ class Visitor:
             self.problems.append(f"outside request: {request.url}")
 
     def tile(self, name):
-        return self.page.locator(f'[data-tile="{name}"]')
+        return self.page.locator(f'[data-tile="{name}"]').locator("visible=true")
 
     def sees(self, text):
         """Wait until `text` is on the page."""

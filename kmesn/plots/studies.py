@@ -72,11 +72,12 @@ class Landscape(Chart):
         keep = np.array([not isinstance(v, str) for v in results.get(self.x, results.step).values])
         if "scaling and radius" in steps and _AXES[self.x][2]:
             keep &= steps == _AXES[self.x][2]
+        keep = np.flatnonzero(keep)[np.argsort(-results.score.values[keep])]  # the best on top
         self.trials, scores = results.trial.values[keep], results.score.values[keep]
         # As in the paper, very bad trials are cut off so that the good ones can be told apart.
         cut = np.clip(scores, 1e-12, 5 * scores.min() + 1e-12) if len(scores) else scores
-        x = results[self.x].values[keep].astype(float) if keep.any() else cut
-        y = results[self.y].values[keep].astype(float) if self.y and keep.any() else cut
+        x = results[self.x].values[keep].astype(float) if len(keep) else cut
+        y = results[self.y].values[keep].astype(float) if self.y and len(keep) else cut
         colours = [KM] * len(cut)
         if self.y and len(cut):
             shares = np.log(cut / cut.min()) / (np.log(cut.max() / cut.min()) or 1)

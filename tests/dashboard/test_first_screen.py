@@ -119,4 +119,19 @@ def test_a_failed_job_keeps_the_last_result_and_says_why(visit, door):
     visitor.choose("More settings", "Readout")
     visitor.slider("Washout").press("End")
     visitor.sees("washout=500 leaves nothing")
+    visitor.page.locator(".stale").first.wait_for()
     sees_api_result(visitor, door)
+
+
+def test_axes_still_follow_the_data_after_a_visit_to_another_tab(visit):
+    visitor = visit("data=digits")
+    visitor.tile("KM-ESN").wait_for()
+    for tab in ("Keep", "Overview"):
+        visitor.settle()
+        visitor.open_tab(tab)
+    visitor.slider("Reservoir size").press("Home")
+    visitor.sees("K stops at the reservoir size")
+    visitor.page.wait_for_function(
+        """() => [...Bokeh.documents[0].all_models].some(
+          (plot) => plot.left?.[0]?.axis_label == "error rate" && plot.y_range.end > 0.7)"""
+    )
