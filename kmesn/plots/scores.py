@@ -68,7 +68,7 @@ class FoldScores(Chart):
     key = MODEL_KEY
 
     def build(self) -> None:
-        self.figure = plot = new_figure("fold", "error", y_range=DataRange1d(start=0))
+        self.figure = plot = new_figure("fold", "error", y_range=Range1d(0, 1))
         self._bars = source("x", "km", "basic", "tip")
         bars = [
             plot.vbar(
@@ -83,6 +83,8 @@ class FoldScores(Chart):
     def update(self, km: xr.DataArray, basic: xr.DataArray | None = None) -> None:
         name = label_scores(self.figure.yaxis[0], km)
         other = np.full(len(km), np.nan) if basic is None else basic.values
+        # An automatic range never shrinks again once its tab has been closed and opened.
+        self.figure.y_range.end = 1.05 * float(np.nanmax([*km.values, *other, 0])) or 1
         self.key = () if basic is None else self.key
         tips = [
             f"Fold {fold + 1}\n"

@@ -105,8 +105,6 @@ def new_figure(x_label: str | None = None, y_label: str | None = None, **options
 def styled(plot: Any, x_label: str | None, y_label: str | None) -> Any:
     plot.update(toolbar_location=None, sizing_mode="stretch_both", min_height=80)
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
-    # Limits that came back from the browser would count as fixed when the tab is opened again.
-    plot.x_range.syncable = plot.y_range.syncable = False
     for grid in plot.grid:
         grid.update(grid_line_color=NEUTRAL, grid_line_alpha=0.18, visible=grid.dimension == 1)
     for axis in plot.xaxis:

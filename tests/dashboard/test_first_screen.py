@@ -124,14 +124,16 @@ def test_a_failed_job_keeps_the_last_result_and_says_why(visit, door):
 
 
 def test_axes_still_follow_the_data_after_a_visit_to_another_tab(visit):
-    visitor = visit("data=digits")
+    visitor = visit("data=digits&n_reservoir=1")
     visitor.tile("KM-ESN").wait_for()
-    for tab in ("Keep", "Overview"):
-        visitor.settle()
-        visitor.open_tab(tab)
-    visitor.slider("Reservoir size").press("Home")
-    visitor.sees("K stops at the reservoir size")
+    visitor.settle()
+    visitor.open_tab("Keep")
+    visitor.sees("import kmesn")
+    for _ in range(12):
+        visitor.slider("Reservoir size").press("ArrowRight")
+    visitor.sees("n_reservoir=100,")
+    visitor.open_tab("Overview")
     visitor.page.wait_for_function(
         """() => [...Bokeh.documents[0].all_models].some(
-          (plot) => plot.left?.[0]?.axis_label == "error rate" && plot.y_range.end > 0.7)"""
+          (plot) => plot.left?.[0]?.axis_label == "error rate" && plot.y_range.end < 0.3)"""
     )
