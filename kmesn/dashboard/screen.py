@@ -20,18 +20,18 @@ class Screen:
         self.closed = False
         self.n_jobs = 0  # that are under way
         self._changes: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._loop: asyncio.AbstractEventLoop | None = None
-        with suppress(RuntimeError):  # a plain script has none, and uses `settle`
-            self._loop = asyncio.get_running_loop()
-        self._connected = not self.document
+        self._wake: Callable[[Callable[[], None]], Any] | None = None
         if self.document:  # what changes while the browser is still loading would never reach it
             pn.state.onload(self._connect)
+        else:
+            with suppress(RuntimeError):
+                self._wake = asyncio.get_running_loop().call_soon_threadsafe
 
     def post(self, change: Callable[[], None]) -> None:
         """Have the page's own thread make a change."""
         self._changes.put(change)
-        if self._loop and self._connected and not self.closed:
-            self._loop.call_soon_threadsafe(self._wake)
+        if self._wake and not self.closed:
+            self._wake(self._apply)
 
     def settle(self, seconds: float) -> None:
         """Wait for jobs and apply their changes, where no event loop does so yet."""
@@ -41,15 +41,11 @@ class Screen:
                 self._changes.get(timeout=left)()
 
     def _connect(self) -> None:
-        self._loop, self._connected = self._loop or asyncio.get_running_loop(), True
-        self._loop.call_soon_threadsafe(self._wake)
-
-    def _wake(self) -> None:
-        """Runs on the event loop: a callback that another thread adds can be lost in a hold."""
-        if not self.document:
-            self._apply()
-        elif not self.closed:
-            self.document.add_next_tick_callback(self._apply)
+        if self.document:
+            self._wake = self.document.add_next_tick_callback
+            self._wake(self._apply)
+            # Panel can drop a callback that another thread adds just as it ends a hold.
+            self.document.add_periodic_callback(self._apply, 1000)
 
     def _apply(self) -> None:
         if self.closed or self._changes.empty():
