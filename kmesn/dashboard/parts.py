@@ -14,6 +14,13 @@ _CARD = """:host { border: 1px solid #8883; border-radius: 10px; padding: 10px 1
   min-width: 0; min-height: 0; }"""
 _TEXT = f""":host {{ font-family: {FONT} !important; font-size: 13px; line-height: 1.4; }}
 :host > div {{ overflow-wrap: break-word; font-family: inherit; }}"""
+_DIM = """
+const element = Bokeh.index.find_one(cb_obj)?.el
+const follow = () => {  // keeps looking while dimmed, so that a missed change can't leave it so
+  if (element?.classList.toggle("stale", cb_obj.tags.includes("stale"))) setTimeout(follow, 300)
+}
+follow()
+"""
 _EMPTY = "position:absolute;inset:0;display:grid;place-items:center;text-align:center"
 _FILLING: dict[str, Any] = {"sizing_mode": "stretch_both", "margin": 0}
 
@@ -92,10 +99,7 @@ def bar(*items: Any) -> pn.FlexBox:
 def dims_by_tag(part: Any) -> None:
     """Dim while the part is tagged "stale". A new CSS class would lay the whole page out again."""
     part.stylesheets = [*part.stylesheets, ":host(.stale) { opacity: .45; }"]
-    toggle = (
-        'Bokeh.index.find_one(cb_obj)?.el.classList.toggle("stale", cb_obj.tags.includes("stale"))'
-    )
-    part.jscallback(tags=toggle)
+    part.jscallback(tags=_DIM)
 
 
 class Card:
