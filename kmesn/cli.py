@@ -89,13 +89,14 @@ def serve(
         str | None, Option(envvar="KMESN_PASSWORD", help="Ask for a login.")
     ] = None,
     show: Annotated[bool, Option(help="Open a browser.")] = True,
+    prefix: Annotated[str, Option(help="The path to serve under, such as /esn.")] = "",
     *,
     reader: dict[str, Any],
 ) -> None:
     """Open the dashboard, on built-in data or on yours."""
     from .dashboard.server import serve_dashboard
 
-    serve_dashboard(data, reader, address, port, origin or [], password, show)
+    serve_dashboard(data, reader, address, port, origin or [], password, show, prefix)
 
 
 @app.command("inspect")

@@ -10,7 +10,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 ROOT = Path(__file__).parents[1]
 CHROMIUM = next(
@@ -21,13 +21,22 @@ PATIENCE = int(
 )  # ms; the very first start compiles the kernels
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Server:
     """Runs an installed command with `--port`, until it is stopped."""
 
-    def __init__(self, command, *arguments, path="", cwd=ROOT, env=None):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+    def __init__(self, command, *arguments, path="", cwd=ROOT, env=None, port=None):
+        self.port = port or free_port()
         self.url = f"http://localhost:{self.port}/{path}"
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         program = shutil.which(command, path=Path(sys.executable).parent) or command
@@ -41,9 +50,8 @@ class Server:
 
     def __enter__(self):
         for _ in range(2400):
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
-                    return self
+            if listens(self.port):
+                return self
             if self.process.poll() is not None:
                 break
             time.sleep(0.05)
@@ -74,15 +82,21 @@ def chromium():
 
 
 class Visitor:
-    """A browser tab that notes console errors and requests to other machines in `problems`."""
+    """A browser tab that notes console errors and requests to other machines in `problems`.
 
-    def __init__(self, browser, url, size=(1440, 900), **options):
+    It is a duplicate of the tab `copy_of`, if that is given.
+    """
+
+    def __init__(self, browser, url, size=(1440, 900), copy_of=None, **options):
         self.page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
         self.page.set_default_timeout(PATIENCE)
         self.problems = []
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
         self.page.on("console", lambda m: m.type == "error" and self.problems.append(m.text))
         self.page.on("request", self._note_request)
+        if copy_of:
+            storage = copy_of.page.evaluate("JSON.stringify(sessionStorage)")
+            self.page.add_init_script(f"Object.assign(sessionStorage, {storage})")
         self.page.goto(url)
 
     def _note_request(self, request):
@@ -90,44 +104,104 @@ class Visitor:
         if address.scheme.startswith("http") and address.hostname != "localhost":
             self.problems.append(f"outside request: {request.url}")
 
+    def visible(self, selector):
+        return self.page.locator(selector).locator("visible=true")
+
     def tile(self, name):
-        return self.page.locator(f'[data-tile="{name}"]').locator("visible=true")
+        return self.visible(f'[data-tile="{name}"]')
+
+    def text(self, text):
+        return self.page.get_by_text(text).locator("visible=true")
 
     def sees(self, text):
         """Wait until `text` is on the page."""
-        self.page.get_by_text(text).locator("visible=true").first.wait_for()
+        self.text(text).first.wait_for()
 
     def sees_tile(self, name, value):
         self.tile(name).filter(has_text=re.compile(f"^{re.escape(value)}$")).wait_for()
 
-    def settle(self):
-        """Wait until nothing has been dimmed or loading for a moment."""
-        busy = self.page.locator(".stale, [role=status]").locator("visible=true")
-        deadline, quiet = time.monotonic() + PATIENCE / 1000, 0
-        while quiet < 5:
-            assert time.monotonic() < deadline, "The page stays busy."
+    def until(self, check, patience=PATIENCE):
+        """Wait for `check` to give something true, and to raise no AssertionError."""
+        deadline = time.monotonic() + patience / 1000
+        while True:
+            try:
+                result = check()
+                assert result is None or result
+                return result
+            except AssertionError:
+                if time.monotonic() > deadline:
+                    raise
             self.page.wait_for_timeout(100)
-            quiet = 0 if busy.count() else quiet + 1
+
+    def alerts(self):
+        return self.visible("[role=alert]").all_inner_texts()
+
+    @property
+    def query(self):
+        return dict(parse_qsl(self.page.evaluate("location.search")[1:]))
+
+    def settle(self):
+        """Wait until the server has heard all, and nothing is loading or dimmed without a word."""
+        self.slider("Leakage").wait_for()
+        self.until(lambda: all(self.page.evaluate(_IS_QUIET) for _ in range(2)))
 
     def slider(self, label):
         return self.page.get_by_role("slider", name=label, exact=True)
 
+    def slide_to(self, label, value):
+        slider = self.slider(label)
+        slider.press("Home")
+        for _ in range(60):
+            if slider.get_attribute("aria-valuetext") == str(value):
+                return
+            slider.press("ArrowRight")
+        raise AssertionError(f"{label} has no stop at {value}.")
+
+    def drag(self, label, pixels, steps=15):
+        self.slider(label).scroll_into_view_if_needed()
+        box, mouse = self.slider(label).bounding_box(), self.page.mouse
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        mouse.move(x, y)
+        mouse.down()
+        for step in range(1, steps + 1):
+            mouse.move(x + pixels * step / steps, y)
+            self.page.wait_for_timeout(40)
+        mouse.up()
+
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name).click()
 
-    def press(self, label):
-        self.page.get_by_role("button", name=label, exact=True).click()
+    def open_section(self, name):
+        self.page.get_by_role("button", name=re.compile(f"^▸ {name}")).click()
 
-    def choose(self, label, option):
-        control = self.page.locator(".MuiFormControl-root").filter(
+    def button(self, label):
+        return self.page.get_by_role("button", name=label, exact=True)
+
+    def press(self, label):
+        self.button(label).click()
+
+    def menu(self, label):
+        control = self.visible(".MuiFormControl-root").filter(
             has=self.page.locator(f'label:text-is("{label}")')
         )
-        control.get_by_role("combobox").click()
-        self.page.get_by_role("menuitem", name=option, exact=True).click()
+        return control.get_by_role("combobox")
 
-    def upload(self, *paths):
+    def choose(self, label, option):
+        """`option` is a name, or a function that picks one from those on offer."""
+        self.menu(label).click()
+        items = self.visible("[role=menuitem]:not([aria-disabled=true])")
+        items.first.wait_for()
+        option = option(items.all_inner_texts()) if callable(option) else option
+        self.page.get_by_role("menuitem", name=option, exact=True).click()
+        items.first.wait_for(state="hidden")
+
+    def shows(self, label, option):
+        self.menu(label).filter(has_text=re.compile(f"^{re.escape(option)}$")).wait_for()
+
+    def upload(self, *paths, place="training"):
         self.open_tab("Data")
-        self.page.locator("input[type=file]").set_input_files(paths)
+        self.button(f"Upload {place} data").wait_for()
+        self.page.get_by_label(f"Upload {place} data").set_input_files(paths)
 
     def download(self, label, folder):
         with self.page.expect_download() as download:
@@ -136,20 +210,74 @@ class Visitor:
         download.value.save_as(path)
         return path
 
-    def click_point(self, x_label, x, y=None):
-        """Click a chart, known by its x axis, at data coordinates or on its point at `x`."""
-        spot = self.page.wait_for_function(_FIND_POINT, arg=[x_label, x, y]).json_value()
-        self.page.mouse.click(*spot)
+    def charts(self):
+        """Of each visible chart: its title, box, ranges, pixels, and the marks that take clicks."""
+        return self.page.evaluate(_CHARTS)
+
+    def chart(self, title):
+        return self.until(lambda: next((c for c in self.charts() if title in c["title"]), False))
+
+    def click_mark(self, title, key, off=(0, 0)):
+        self.page.mouse.click(*self._spot(title, key, off))
+
+    def hover_mark(self, title, key):
+        self.page.mouse.move(*self._spot(title, key, (0, 0)), steps=2)
+
+    def _spot(self, title, key, off):
+        self.text(title).first.evaluate("(el) => el.getRootNode().host.getRootNode().host.scrollIntoView({block: 'nearest'})")
+        self.page.wait_for_timeout(50)
+        x, y = self.until(
+            lambda: next((m[1:] for m in self.chart(title)["marks"] if m[0] == key), False)
+        )
+        return x + off[0], y + off[1]
+
+    def looks(self):
+        """All that the present tab shows, in a form that can be compared."""
+        self.page.mouse.move(0, 0)
+        self.page.evaluate(_REWIND)
+        charts = [{k: v for k, v in chart.items() if k != "marks"} for chart in self.charts()]
+        return {"text": self.page.evaluate(_TEXT), "charts": charts}
 
 
-_FIND_POINT = """([label, x, y]) => {
-  for (const view of Bokeh.index.all_views()) {
-    if (view.model.below?.[0]?.axis_label != label) continue
-    for (const {data_source: {data}} of view.model.renderers) {
-      const at = data.tip && data.x ? Array.from(data.x).indexOf(x) : -1
-      if (at < 0) continue
-      const box = view.canvas_view.el.getBoundingClientRect(), {x_scale, y_scale} = view.frame
-      return [box.x + x_scale.compute(x), box.y + y_scale.compute(y ?? (data.y ?? data.km)[at])]
-    }
-  }
-}"""
+_VIEWS = """[...Bokeh.index.all_views()].filter((v) => v.el?.checkVisibility?.())"""
+_IS_QUIET = f"""async () => {{
+  const address = [...Bokeh.index.all_views()].find((view) => view.model.class_name == "Address")
+  if (address) await new Promise((answered) => {{
+    const done = (message) => message.query ?? (address.model_proxy.off("msg:custom", done), answered())
+    address.model_proxy.on("msg:custom", done)
+    address.model_proxy.send_msg({{kind: "ping"}})
+  }})
+  await new Promise((rested) => setTimeout(rested, address ? 120 : 300))
+  const texts = {_VIEWS}.filter((view) => view.model.class_name == "Text")
+  const any = (pattern) => texts.some((view) => pattern.test(view.model.data.html))
+  const stale = texts.some((view) => view.model.data.stale)
+  return !any(/role="status"/) && (!stale || any(/role="alert"|Out of date/))
+}}"""
+_CHARTS = f"""() => {_VIEWS}.filter((view) => view.canvas_view && view.frame).map((view) => {{
+  let card = view
+  while (card && card.child_views?.[0]?.model.class_name != "Text") card = card.parent
+  const {{x_range, y_range, renderers}} = view.model, {{x_scale, y_scale}} = view.frame
+  const box = view.canvas_view.el.getBoundingClientRect()
+  const marks = renderers.map((r) => r.data_source.data).find((data) => data.key && data.x)
+  const {{canvas, ctx}} = view.canvas_view.primary
+  let pixels = 0
+  if (canvas.width > 4 && canvas.height > 4)  // Bokeh never clears the outermost pixels
+    for (const p of new Uint32Array(ctx.getImageData(1, 1, canvas.width - 2, canvas.height - 2).data.buffer))
+      pixels = (pixels * 31 + p) % 1000000007
+  return {{
+    title: card?.child_views[0].container.querySelector("[style*='font-weight']")?.textContent ?? "",
+    size: [Math.round(box.width), Math.round(box.height)],
+    x: [x_range.start, x_range.end].map((v) => +v.toPrecision(6)),
+    y: [y_range.start, y_range.end].map((v) => +v.toPrecision(6)),
+    pixels,
+    marks: Array.from(marks?.key ?? [], (key, i) =>
+      [key, box.x + x_scale.compute(marks.x[i]), box.y + y_scale.compute(marks.y[i])]),
+  }}
+}})"""
+_REWIND = f"""() => {_VIEWS}.filter((view) => view.model.type == "Slider")
+  .forEach((view) => view.model.setv({{value: 0}}, {{sync: false}}))"""
+_TEXT = f"""() => {_VIEWS}.filter((view) => view.model.class_name == "Text" || view.model.data?.options)
+  .filter((view) => {{
+    while (view.parent?.parent) view = view.parent
+    return view.el.getBoundingClientRect().x > 100  // not the sidebar
+  }}).map((view) => view.container.innerText + " (stale)".repeat(view.el.hasAttribute("data-stale")))"""

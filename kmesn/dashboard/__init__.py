@@ -2,6 +2,6 @@
 
 from .explorer import Explorer, explore
 from .notebook import live, use_notebook
-from .page import create_page, warm_up
+from .page import create_page
 
-__all__ = ["Explorer", "create_page", "explore", "live", "use_notebook", "warm_up"]
+__all__ = ["Explorer", "create_page", "explore", "live", "use_notebook"]

@@ -12,18 +12,34 @@ SERIES = ("forecasting",)
 LABELLED = SUPERVISED + SERIES
 ANY = (*LABELLED, "unlabelled")
 NOT_SERIES = (*SUPERVISED, "unlabelled")
+MAIN = ""  # the section of the five sliders
 
 
 class Choice(NamedTuple):
     label: str
     options: list[Any] | dict[str, Any]  # numbers make a slider, and names a menu
-    section: str
+    section: str = MAIN
     tasks: tuple[str, ...] = ANY
     help: str = ""
 
     @property
     def numbers(self) -> list[Any]:
         return [v for v in self.options if isinstance(v, int | float) and not isinstance(v, bool)]
+
+    @property
+    def values(self) -> list[Any]:
+        return list(self.options.values()) if isinstance(self.options, dict) else self.options
+
+    def shown(self, value: Any) -> str:
+        """A value as its control names it."""
+        if isinstance(self.options, dict):
+            return next((name for name, v in self.options.items() if v == value), str(value))
+        rounded = isinstance(value, float) and value not in self.options
+        return as_text(float(f"{value:.4g}") if rounded else value)
+
+    def nearest(self, value: float) -> Any:
+        """The slider position that is closest to a number, by ratio."""
+        return min(self.numbers, key=lambda stop: abs(np.log((stop + 1e-30) / (value + 1e-30))))
 
 
 def _log_steps(
@@ -39,12 +55,11 @@ def _even_steps(high: float, step: float) -> list[float]:
 
 _SIZES = [1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 70, 100, 150, 200, 300, 400, 600, 800, 1200, 1600]
 _SWITCH = [False, True]
-MAIN = ""
 
 CHOICES = {
     "n_clusters": Choice("Centroids K", _SIZES, MAIN, ANY, "Prototypes that feed one neuron each."),
     "n_reservoir": Choice(
-        "Reservoir size", _SIZES, MAIN, ANY, "Neurons. Those beyond K only hear the others."
+        "Reservoir size", _SIZES, MAIN, ANY, "Neurons beyond K only hear the others."
     ),
     "input_scaling": Choice(
         "Input scaling", _log_steps(1e-4, 100), MAIN, ANY, "How hard the input drives the neurons."
@@ -54,10 +69,10 @@ CHOICES = {
         _even_steps(2, 0.05),
         MAIN,
         ANY,
-        "Strength of the echo. Above 1 it may not fade.",
+        "The echo. Above 1 it may not fade.",
     ),
     "leakage": Choice(
-        "Leakage", _log_steps(1e-5, 1), MAIN, ANY, "How fast states change. Low is a long memory."
+        "Leakage", _log_steps(1e-5, 1), MAIN, ANY, "Low makes states slow: a long memory."
     ),
     "bias_scaling": Choice("Bias", _even_steps(2, 0.1), "Reservoir"),
     "leakage_spread": Choice("Spread of time scales", [1.0, 3.0, 10.0, 30.0, 100.0], "Reservoir"),
@@ -130,14 +145,48 @@ CHOICES = {
     ),
 }
 
+VALIDATION = tuple(name for name, choice in CHOICES.items() if choice.section == "Validation")
+INPUT = (*(name for name, choice in CHOICES.items() if choice.section == "Input"), "random_state")
+
+# What a view shows of an experiment, or is to do with it.
+FOCUS = (
+    *("clip", "score", "sort", "centroid", "difference", "cell", "channel"),
+    *("search", "neurons", "largest", "seeds"),
+)
+
+# The options of `load_upload`. The form adds the upload's own columns and files.
+_TASKS = ("classification", "regression", "forecasting", "unlabelled")
+READING = {
+    "task": Choice("Task", {name: name for name in _TASKS}),
+    "target": Choice("Target", {"no column": False}),
+    "sequence_id": Choice("Sequence id", {"no column": False}),
+    "time": Choice("Time", {"no column": False}),
+    "groups": Choice("Groups", {"no column": False}),
+    "layout": Choice(
+        "Layout", {"a channel in each column": "columns", "a series in each row": "rows"}
+    ),
+    "header": Choice("First row", {"holds names": True, "holds data": False}),
+    "decimal": Choice("Decimal mark", {"point": ".", "comma": ","}),
+    "dayfirst": Choice("01/02 is", {"1 February": True, "2 January": False}),
+    "channels_first": Choice("Arrays are", {"time × channels": False, "channels × time": True}),
+    "padding": Choice("Trailing NaN or zeros", {"are padding": True, "are data": False}),
+    "frame_shape": Choice("Frame size", {f"{n} × {n}": (n, n) for n in (8, 16, 30, 48, 64)}),
+    "test": Choice("Test file", {}),
+    "labels": Choice("Labelled ranges", {}),
+    "sheet": Choice("Sheet", {}),
+    "encoding": Choice("Encoding", {}),
+    "channels": Choice("Channels", {}),
+}
+
 # A URL may go past the sliders' ends only where that costs the server nothing.
 _UNLIMITED = {"input_scaling", "alpha", "random_state", "washout", "season", "block", "gap"}
 
 
 def as_text(value: Any) -> str:
+    """Exact, so that a link gives the very same numbers."""
     if value is None or isinstance(value, bool):
         return {None: "none", True: "on", False: "off"}[value]
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def from_text(name: str, text: str) -> Any:
@@ -145,8 +194,7 @@ def from_text(name: str, text: str) -> Any:
     from ..estimators.settings import BOUNDS, check_setting
 
     choice = CHOICES[name]
-    options = choice.options.values() if isinstance(choice.options, dict) else choice.options
-    for option in options:
+    for option in choice.values:
         if as_text(option) == text:
             return option
     numbers = choice.numbers
@@ -160,8 +208,3 @@ def from_text(name: str, text: str) -> Any:
     if name not in _UNLIMITED and value > max(numbers):
         raise ValueError(text)
     return value
-
-
-def nearest(name: str, value: float) -> float:
-    """The slider position that is closest to a positive value, by ratio."""
-    return min(CHOICES[name].numbers, key=lambda option: abs(np.log(option / value)))

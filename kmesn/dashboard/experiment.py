@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from types import MappingProxyType
 from typing import Any, TypeVar
 
+import numpy as np
 import xarray as xr
 
 from ..estimators.stages import Stages
-from ..selection.clusters import describe_clusters, elbow
+from ..inspection.folds import describe_folds, untrained_classes
+from ..selection.clusters import describe_clusters, elbow, usable_clusters
 from ..selection.comparison import auto_input_scaling, matched
+from ..selection.forecasting import forecast
 from ..selection.schemes import Accumulative, KFold, Scheme, SingleSplit, WalkForward
 from ..selection.splitting import default_cv
 from ..selection.tasks import model_for
-from ..selection.validation import cross_validate, fit_cv
-from .choices import CHOICES, LABELLED, MAIN, as_text, nearest
+from ..selection.validation import cross_validate, final_model
+from .choices import CHOICES, INPUT, LABELLED, MAIN, VALIDATION
 from .workspace import Workspace
 
 T = TypeVar("T")
@@ -27,23 +31,18 @@ SCHEMES: dict[str, type[Scheme]] = {
     "walk": WalkForward,
     "single": SingleSplit,
 }
-INPUT = (
-    "scaling",
-    "window",
-    "dilation",
-    "whitening",
-    "remove_level",
-    "season",
-    "n_seasons",
-    "random_state",
-)
 _ELBOW_POINTS = (2, 5, 10, 20, 30, 50, 70, 100, 150, 200)
+_OPENING_K = 50
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Experiment:
+    """Equal experiments give equal results. Whatever takes work is for worker threads only."""
+
     workspace: Workspace
-    values: dict[str, Any]  # by the names in CHOICES
+    values: Mapping[str, Any]  # by the names in CHOICES
+    defaults: Mapping[str, Any] = field(compare=False)  # where this data set opens
+    sampled: bool = False  # an estimate from a part of the data
 
     @classmethod
     def opening(cls, workspace: Workspace) -> Experiment:
@@ -51,86 +50,102 @@ class Experiment:
         data, grouped = workspace.data, workspace.data.validation_groups is not None
         stages = workspace.stages(grouped)
         model = model_for(data)._seeded()._resolved(stages)
-        values = model._params() | {
-            "strict": False,
-            "final": "retrain",
-            "gap": 0,
-            "grouped": grouped,
-        }
+        values = model._params() | {"n_clusters": _OPENING_K, "washout": 0, "grouped": grouped}
+        values |= {"strict": False, "final": "retrain", "gap": 0}
         if data.task in LABELLED:
             cv = default_cv(model, stages)
             scheme = next(name for name, kind in SCHEMES.items() if type(cv) is kind)
             over = "time" if cv.over == "time" or len(data.X) == 1 else "sequences"
-            values |= {
-                "scheme": scheme,
-                "folds": cv.n_splits,
-                "block": cv.validation_size,
-                "over": over,
-            }
-        values["n_clusters"] = len(stages.centroids(model._input_spec, 50, model.random_state))
-        values = {
-            name: values[name] for name, choice in CHOICES.items() if data.task in choice.tasks
-        }
+            values |= {"scheme": scheme, "folds": cv.n_splits, "block": cv.validation_size}
+            values |= {"over": over}
+        values = {name: values[name] for name, c in CHOICES.items() if data.task in c.tasks}
         if data.groups is None:
             values.pop("grouped", None)
-        return cls(
-            workspace, values | {"washout": 0} if "washout" in values else values
-        ).auto_scaled()
+        first = cls(workspace, values, values)
+        found = first.changed(n_clusters=first.model.n_clusters, input_scaling=first.auto_scaling())
+        return replace(found, defaults=found.values)
 
     def changed(self, **values: Any) -> Experiment:
-        return replace(
-            self, values=self.values | {k: v for k, v in values.items() if k in self.values}
+        new = {name: values.get(name, value) for name, value in self.values.items()}
+        return replace(self, values=MappingProxyType(new))
+
+    def only(self, *names: str) -> Experiment:
+        """With all other settings at their defaults, so that a result can't depend on them."""
+        return self.changed(**{k: v for k, v in self.defaults.items() if k not in names})
+
+    def for_centroids(self) -> Experiment:
+        """Without what the centroids don't depend on. The folds can limit their number."""
+        k = min(self.values["n_clusters"], self.values["n_reservoir"])
+        return self.only(*INPUT, *VALIDATION).changed(n_clusters=k, n_reservoir=k)
+
+    def estimated(self) -> Experiment:
+        """The same on a sample of the data, where the whole takes long."""
+        return replace(self, sampled=self.workspace.large)
+
+    def differences(self, other: Experiment) -> list[str]:
+        """The names of the settings that `other` has otherwise."""
+        return [name for name, value in self.values.items() if other.values.get(name) != value]
+
+    def description(self, *names: str) -> str:
+        """The named settings, or else the five sliders and all others that were changed."""
+        names = names or tuple(
+            name
+            for name, value in self.values.items()
+            if CHOICES[name].section == MAIN or value != self.defaults[name]
         )
+        return ", ".join(f"{CHOICES[n].label} {CHOICES[n].shown(self.values[n])}" for n in names)
+
+    def settings_of(self, model: Any) -> dict[str, Any]:
+        """The controls' values for an estimator that leaves nothing but the ridge on "auto"."""
+        settings = {name: v for name, v in model._params().items() if name in self.values}
+        return settings | {"n_clusters": model.n_clusters or model.n_reservoir}
 
     def like(self, model: Any) -> Experiment:
-        """With the settings of an estimator, each "auto" made a number or a name."""
-        resolved = model._seeded()._resolved(self.stages)
+        """With the settings of any estimator, each "auto" made a number or a name."""
         if not isinstance(model.input_init, str):
             raise ValueError(
                 "The dashboard learns its centroids, so it can't start from given ones."
             )
-        values = resolved._params() | {"washout": model.washout}
-        k = model.n_clusters or model.n_reservoir
-        values["n_clusters"] = len(
-            self.stages.centroids(resolved._input_spec, k, resolved.random_state)
-        )
+        resolved = model._seeded()._resolved(self.stages).variant(washout=model.washout)
         if model.input_scaling == "auto":
-            values["input_scaling"] = self.stages.auto_input_scaling(resolved)
-        # Three digits read well on a slider, and survive the trip through a URL.
-        return self.changed(
-            **{k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in values.items()}
-        )
+            resolved.input_scaling = auto_input_scaling(resolved, self.stages)
+        return self.changed(**self.settings_of(resolved))
 
-    def auto_scaled(self, times: float = 1) -> Experiment:
-        auto = auto_input_scaling(self.model, self.stages)
-        return self.changed(input_scaling=nearest("input_scaling", times * auto))
-
-    def estimated(self) -> Experiment | None:
-        """The same on a sample of the data, where the whole takes long."""
-        sample = self.workspace.sample
-        return replace(self, workspace=sample) if sample else None
-
-    def key(self, *names: str) -> tuple[Any, ...]:
-        """The named values, or all of them."""
-        return tuple(self.values.get(name) for name in names or self.values)
-
-    def description(self) -> str:
-        main = (name for name, choice in CHOICES.items() if choice.section == MAIN)
-        return "\n".join(f"{CHOICES[name].label}: {as_text(self.values[name])}" for name in main)
+    def auto_scaling(self, times: float = 1) -> float:
+        return CHOICES["input_scaling"].nearest(times * auto_input_scaling(self.model, self.stages))
 
     @property
     def stages(self) -> Stages:
-        return self.workspace.stages(self.values.get("grouped", False))
+        source = self.workspace.sample if self.sampled else self.workspace
+        return source.stages(self.values.get("grouped", False))
 
-    @cached_property
-    def model(self) -> Any:
+    @property
+    def asked_model(self) -> Any:
         """The estimator that the controls describe. K stops at the reservoir size."""
         model = model_for(self.workspace.data)
         settings = {name: self.values[name] for name in model._params() if name in self.values}
         settings["n_clusters"] = min(settings["n_clusters"], settings["n_reservoir"])
         return model.variant(**settings)
 
-    @cached_property
+    @property
+    def model(self) -> Any:
+        """The same, where K also stops at the number of distinct frames that it can learn from."""
+        model = self.asked_model
+
+        def usable() -> int:
+            kmeans = model.variant(input_init="kmeans")
+            for cv in (self.cv, None) if "scheme" in self.values else (None,):
+                with suppress(ValueError):  # whatever then uses these settings reports that
+                    return usable_clusters(kmeans, self.stages, cv, self.strict)
+            return model.n_clusters
+
+        return model.variant(n_clusters=self.remembered("usable K", usable))
+
+    @property
+    def strict(self) -> bool:
+        return self.values.get("strict", False)
+
+    @property
     def cv(self) -> Scheme:
         values, kind = self.values, SCHEMES[self.values["scheme"]]
         options = {"gap": values["gap"]}
@@ -142,40 +157,65 @@ class Experiment:
 
     def twin(self, input_init: str) -> Any:
         """The KM-ESN or the basic ESN, whichever is asked for, with the same input drive."""
-        if input_init == self.model.input_init:
+        if input_init == self.values["input_init"]:
             return self.model
         return matched(self.model, self.stages, cv=self.cv, input_init=input_init)
 
     def validation(self, input_init: str | None = None) -> xr.Dataset:
         """The chosen model's cross-validation, with its predictions, or that of its twin."""
-        own = input_init in (None, self.model.input_init)
-        model = self.model if own else self.twin(str(input_init))
-        options = {"strict": self.values["strict"], "predictions": own}
-        return self.remembered(
-            ("validation", own, self.key()),
-            lambda: cross_validate(model, self.stages, cv=self.cv, **options),
+        kind = input_init or self.values["input_init"]
+        options = {"strict": self.strict, "predictions": kind == self.values["input_init"]}
+        return self.changed(final="retrain").remembered(
+            ("validation", kind),
+            lambda: cross_validate(self.twin(kind), self.stages, cv=self.cv, **options),
+        )
+
+    def caveat(self) -> str:
+        """Why the scheme makes the errors look worse than they are, if it does."""
+        names = self.workspace.class_names
+        if not names or self.sampled:
+            return ""
+        missing = untrained_classes(self.asked_model, self.stages, self.cv)
+        if not missing.any():
+            return ""
+        classes = [f"“{name}”" for name in np.array(names)[missing.any(axis=0)]]
+        listed = ", ".join(classes[:10]) + f" and {len(classes) - 10} more" * (len(classes) > 10)
+        return (
+            f"In {missing.any(axis=1).sum()} of {len(missing)} folds, the training part lacks a "
+            f"class that is validated: {listed}. Those answers must be wrong."
         )
 
     def clusters(self) -> xr.Dataset:
-        model = self.model.variant(input_init="kmeans")
-        key = ("clusters", model.n_clusters, self.key(*INPUT))
-        return self.remembered(key, lambda: describe_clusters(model, self.stages))
+        e = self.for_centroids()
+        return e.remembered("clusters", lambda: describe_clusters(e.model, e.stages))
 
     def sse(self) -> xr.DataArray:
-        def compute() -> xr.DataArray:
-            model = self.model.variant(input_init="kmeans")._seeded()._resolved(self.stages)
-            most = len(
-                self.stages.centroids(model._input_spec, _ELBOW_POINTS[-1], model.random_state)
-            )
-            return elbow(self.stages, sorted({min(k, most) for k in _ELBOW_POINTS}), self.model)
+        e = self.only(*INPUT)
 
-        return self.remembered(("sse", self.key(*INPUT)), compute)
+        def compute() -> xr.DataArray:
+            largest = e.asked_model.variant(n_clusters=None, n_reservoir=_ELBOW_POINTS[-1])
+            most = usable_clusters(largest, e.stages)
+            return elbow(e.stages, sorted({min(k, most) for k in _ELBOW_POINTS}), largest)
+
+        return e.remembered("sse", compute)
 
     def fitted(self) -> Any:
         """The final model, trained on all training data or taken from the folds."""
-        if self.values.get("final", "retrain") == "retrain":
-            return self.model.variant().fit(self.stages)
-        return fit_cv(self.model, self.stages, cv=self.cv, final=self.values["final"])
+        final = self.values.get("final", "retrain")
+        cv = None if final == "retrain" else self.cv
+        return final_model(self.model, self.stages, cv, final, self.strict)
 
-    def remembered(self, key: Any, compute: Callable[[], T]) -> T:
-        return self.stages.remember(("page", key), compute)
+    def horizon(self) -> int:
+        """As far ahead as every fold of a series validates."""
+        blocks = describe_folds(self.asked_model, self.stages, cv=self.cv)
+        return int((blocks.stop - blocks.start)[blocks.validates == 1].min())
+
+    def forecast(self) -> xr.Dataset:
+        options = {"cv": self.cv, "strict": self.strict, "final": self.values["final"]}
+        return self.remembered(
+            "forecast", lambda: forecast(self.model, self.stages, self.horizon(), **options)
+        )
+
+    def remembered(self, name: Any, compute: Callable[[], T]) -> T:
+        """`compute` must depend on nothing but this experiment."""
+        return self.stages.remember(("page", name, *self.values.values()), compute)

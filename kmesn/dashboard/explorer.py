@@ -2,58 +2,91 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-import param
 
-from ..data import Dataset, load_data
-from ..data.builtin import BUILTIN
 from .controls import Controls
 from .experiment import Experiment
-from .notebook import use_notebook
-from .parts import banner, progress, text
+from .notebook import beside_controls, use_notebook
+from .parts import banner, column, progress, text
+from .records import Record
 from .store import Store
-from .upload import Upload
+from .upload_form import UploadForm
 from .views import VIEWS, View
-from .workspace import Workspace, builtin_workspace, load_code
+from .widgets import Control
+from .workspace import Workspace, workspace_for
 
 TABS = list(VIEWS)
 _COMPACT_TABS = {"& .MuiTab-root": {"minWidth": 0, "padding": "0 12px", "textTransform": "none"}}
+# It takes no room, so that nothing jumps when it comes and goes.
+_ACTIVITY = (
+    '<div style="position:absolute;z-index:2;right:0;top:0;padding:4px 12px;border-radius:14px;'
+    'border:1px solid #8885;background:var(--mui-palette-background-paper,Canvas)">{}</div>'
+)
+
+
+class Stage:
+    """Shows the view that `name` gives. Each is built when it is first shown, and then stays."""
+
+    def __init__(self, store: Store, name: Callable[[], str]) -> None:
+        self.store, self.name = store, name
+        self._views: dict[str, View] = {}
+        self._workspace: Workspace | None = None
+        self._form: UploadForm | None = None
+        self._notice, self._above, self._holder = text(), column(), column()
+        self.panel = column(
+            self._notice,
+            self._above,
+            self._holder,
+            container_type="inline-size",
+            position="relative",
+        )
+
+    def refresh(self) -> None:
+        store, name = self.store, self.name()
+        activities = "".join(map(progress, store.pending.values()))
+        self._notice.html = banner(store.message) + _ACTIVITY.format(activities) * bool(activities)
+        if not store.key:
+            return
+        if name == "data":
+            self._form = self._form or UploadForm(store)
+            self._form.refresh()
+            if not self._above.objects:
+                self._above.append(self._form.panel)
+        self._above.visible = name == "data"
+        if store.experiment.workspace is not self._workspace:
+            self.close()
+            self._workspace = store.experiment.workspace
+        if name not in self._views:
+            self._views[name] = VIEWS[name](store)
+        for other, view in self._views.items():
+            view.show(other == name)
+        if self._holder.objects != (panels := [view.panel for view in self._views.values()]):
+            self._holder[:] = panels
+
+    def close(self) -> None:
+        for view in self._views.values():
+            view.show(False)
+        self._views = {}
 
 
 class Explorer(pn.viewable.Viewer):
     """The dashboard as a Panel object. In a notebook, `model` and `fit` take its state back."""
 
-    tab: Any = param.Selector(objects=TABS)
-
-    def __init__(self, store: Store, tab: str = TABS[0]) -> None:
-        super().__init__(tab=tab)
+    def __init__(self, store: Store) -> None:
+        super().__init__()
         pn.config.respect_explicit_sizing = True
-        self.store, self.controls = store, Controls(store)
-        self._views: dict[str, View] = {}
-        self._singles: list[tuple[str, pn.Column]] = []
-        self._workspace: Workspace | None = None
-        self._upload: Upload | None = None
-        self.tabs = pmui.TabMenu(
-            items=[name.capitalize() for name in TABS],
-            active=TABS.index(tab),
-            margin=0,
-            sx=_COMPACT_TABS,
-        )
-        self.tabs.param.watch(lambda event: self.param.update(tab=TABS[event.new]), "active")
-        self._notice = text(visible=False, margin=(0, 0, 8, 0))
-        self._stage = pn.Column(sizing_mode="stretch_width", margin=0)
-        self.main = pn.Column(self._notice, self._stage, sizing_mode="stretch_width", margin=0)
-        self._shows_tabs = False
-        store.param.watch(self._follow, ["experiment", "clip"])
-        store.param.watch(self._show_notice, ["loading", "message"])
+        self.store = store
+        self._parts: list[Any] = []
+        store.on_change(self._refresh)
 
     @property
     def model(self) -> Any:
         """An unfitted estimator with the present settings."""
-        return self.store.experiment.model.variant()
+        return self.store.experiment.model
 
     @property
     def cv(self) -> Any:
@@ -64,80 +97,58 @@ class Explorer(pn.viewable.Viewer):
         """The model with the present settings, fitted to the training data."""
         return self.store.experiment.fitted()
 
-    def view(self, name: str) -> pn.Row:
+    def view(self, name: str) -> pn.Column:
         """One view beside the controls: "overview", "data", "centroids", "reservoir",
         "validation", "search", "compare" or "keep". All of them follow the same settings."""
         if name not in VIEWS:
             raise ValueError(f"The views are {', '.join(TABS)}, not {name!r}.")
-        holder = pn.Column(sizing_mode="stretch_width", margin=0)
-        self._singles.append((name, holder))
-        self._follow()
-        return self._beside_controls(Controls(self.store), self._notice, holder)
-
-    def show_tabs(self) -> None:
-        self._shows_tabs = True
-        self._follow()
+        return self._in_cell(self.stage(name))
 
     def close(self) -> None:
         """Stop all background work."""
         self.store.close()
-        self._close_views()
+        for part in self._parts:
+            if not isinstance(part, Control):
+                part.close()
 
-    def __panel__(self) -> pn.Row:
-        self.show_tabs()
-        return self._beside_controls(self.controls, self.tabs, self.main)
+    def stage(self, name: str | None = None) -> pn.Column:
+        """A place for one view, or for that of the chosen tab."""
+        return self._add(Stage(self.store, lambda: name or self.store.tab)).panel
 
-    def _beside_controls(self, controls: Controls, *content: Any) -> pn.Row:
-        main = pn.Column(
-            *content, sizing_mode="stretch_width", styles={"gap": "6px", "min-width": "0"}
-        )
-        layout = pn.Row(
-            pn.Column(controls, width=270),
-            main,
+    def controls(self) -> pn.Column:
+        return self._add(Controls(self.store)).panel
+
+    def tabs(self, **look: Any) -> pmui.TabMenu:
+        store = self.store
+        tabs = Control(
+            store.screen,
+            pmui.TabMenu,
+            lambda: {"active": TABS.index(store.tab)},
+            lambda number: store.param.update(tab=TABS[number]),
+            "active",
+            items=[name.capitalize() for name in TABS],
+            variant="scrollable",
             sizing_mode="stretch_width",
-            styles={"--kmesn-height": "760px"},
+            **look,
         )
-        self.store.screen.roots.append(layout)
+        return self._add(tabs).widget
+
+    def __panel__(self) -> pn.Column:
+        return self._in_cell(self.tabs(margin=(0, 0, 8, 0), sx=_COMPACT_TABS), self.stage())
+
+    def _in_cell(self, *content: Any) -> pn.Column:
+        layout = beside_controls(self.store.screen, self.controls(), column(*content), 720)
         self.store.screen.settle(600)  # a notebook drops changes that come while it still draws
         return layout
 
-    @param.depends("tab", watch=True)
-    def _switch(self) -> None:
-        with pn.io.hold():
-            self.tabs.active = TABS.index(self.tab)
-            self._follow()
+    def _add(self, part: Any) -> Any:
+        self._parts.append(part)
+        part.refresh()
+        return part
 
-    def _follow(self, *_: Any) -> None:
-        experiment = self.store.experiment
-        if experiment is None:
-            return
-        if experiment.workspace is not self._workspace:  # so old results can't reach new views
-            self._close_views()
-            self._workspace = experiment.workspace
-        places = {f"{name} {n}": (name, holder) for n, (name, holder) in enumerate(self._singles)}
-        if self._shows_tabs:
-            places[self.tab] = self.tab, self._stage
-        for place, (name, holder) in places.items():
-            if place not in self._views:
-                self._views[place] = VIEWS[name](self.store)
-            content = [self._views[place].__panel__()]
-            if name == "data":
-                self._upload = self._upload or Upload(self.store)
-                content.insert(0, self._upload.__panel__())
-            if holder.objects != content:
-                holder[:] = content
-        for place, view in self._views.items():
-            view.set_visible(place in places)
-
-    def _close_views(self) -> None:
-        for view in self._views.values():
-            view.close()
-        self._views = {}
-
-    def _show_notice(self, *_: Any) -> None:
-        store = self.store
-        html = progress(store.loading) if store.loading else banner(store.message)
-        self._notice.param.update(object=html, visible=bool(html))
+    def _refresh(self) -> None:
+        for part in self._parts:
+            part.refresh()
 
 
 def explore(data: Any = "door", model: Any = None, **options: Any) -> Explorer:
@@ -156,17 +167,7 @@ def explore(data: Any = "door", model: Any = None, **options: Any) -> Explorer:
         that the sliders describe, and ``.fit()`` that estimator fitted.
     """
     use_notebook()
-    store = Store()
-    store.opening = Experiment.opening(workspace_for(data, options))
-    store.experiment = store.opening if model is None else store.opening.like(model)
+    workspace = workspace_for(data, options)
+    store, opening = Store(workspace), Experiment.opening(workspace)
+    store.enter(workspace.key, Record(workspace.title, opening.like(model) if model else opening))
     return Explorer(store)
-
-
-def workspace_for(source: Any, options: dict[str, Any]) -> Workspace:
-    if isinstance(source, Dataset):
-        return Workspace(source)
-    if isinstance(source, str) and source in BUILTIN and not options:
-        return builtin_workspace(source)
-    named = isinstance(source, str) or hasattr(source, "__fspath__")
-    code = load_code("kmesn.load_data", repr(str(source)), options) if named else ""
-    return Workspace(load_data(source, **options), code)

@@ -7,11 +7,12 @@ from ..inspection.folds import describe_folds
 from ..inspection.frames import order_clusters
 from ..inspection.mistakes import confusion
 from ..plots.style import shown
-from .choices import CHOICES, LABELLED, as_text
+from .choices import CHOICES, LABELLED
 from .experiment import Experiment
+from .records import Record
 
 
-def script(e: Experiment) -> str:
+def script(e: Experiment, tested: bool) -> str:
     """Python source. Names from the data enter it only as string literals, through `repr`."""
     code = e.workspace.code or "kmesn.load_data(...)  # put the data that you explored here"
     settings = "".join(f"    {name}={value!r},\n" for name, value in e.model._params().items())
@@ -26,7 +27,7 @@ def script(e: Experiment) -> str:
         return "\n".join(
             [*lines, f"print(kmesn.elbow(data, {e.sse().n_clusters.values.tolist()}, model))", ""]
         )
-    rate = e.workspace.class_names is not None
+    style = ".4g" if e.workspace.class_names is None else ".2%"
     groups = {True: ", groups=data.groups", False: ", groups=False", None: ""}[
         e.values.get("grouped")
     ]
@@ -36,15 +37,40 @@ def script(e: Experiment) -> str:
         "",
         'for name, weights in (("KM-ESN", "kmeans"), ("Basic ESN", "random")):',
         "    twin = kmesn.matched(model, stages, cv=cv, input_init=weights)",
-        f"    result = kmesn.cross_validate(twin, stages, cv=cv, strict={e.values['strict']})",
+        f"    result = kmesn.cross_validate(twin, stages, cv=cv, strict={e.strict})",
         "    error, mse = float(result.error.mean()), float(result.mse.mean())",
-        f'    print(f"{{name}}: {{error:{".2%" if rate else ".4g"}}}, MSE {{mse:.4g}}")',
+        f'    print(f"{{name}}: {{error:{style}}}, MSE {{mse:.4g}}")',
     ]
+    if tested:
+        final, test = e.values["final"], "data.X_test" + ", data.y_test" * (e.stages.y is not None)
+        from_folds = f"kmesn.fit_cv(model, stages, cv=cv, final={final!r}, strict={e.strict})"
+        lines += [
+            "",
+            f"fitted = {'model.fit(stages)' if final == 'retrain' else from_folds}",
+            f'print(f"Test: {{fitted.error({test}):{style}}}")',
+        ]
     return "\n".join([*lines, ""])
 
 
-def report(e: Experiment) -> str:
+def looks(record: Record) -> str:
+    """A table of each time that the test split was scored, the latest first."""
+    rows = [
+        (
+            number,
+            shown(test.error, test.name),
+            shown(test.validation_error, test.name),
+            "the present ones"
+            if test.experiment == record.experiment
+            else test.experiment.description(),
+        )
+        for number, test in enumerate(record.tests, 1)
+    ]
+    return plots.table(rows[::-1], ("Look", "Test", "Validation", "Settings"))
+
+
+def report(record: Record) -> str:
     """One HTML page that opens offline."""
+    e = record.experiment
     data, names, clusters = e.workspace.data, e.workspace.class_names, e.clusters()
     summary, elbow = data.summary(), plots.Elbow(e.sse())
     elbow.mark(clusters.sizes["cluster"], clusters.sse)
@@ -66,7 +92,9 @@ def report(e: Experiment) -> str:
             for title, r in (("KM-ESN", km), ("Basic ESN", basic))
         ]
         parts += [
+            *[f"<h2>Test split</h2>{looks(record)}"] * bool(record.tests),
             "<h2>Cross-validation</h2>" + plots.table(scores, ("", name, "MSE")),
+            plots.escape(e.caveat()),
             plots.FoldScores(km.error, basic.error),
             plots.SchemeDiagram(describe_folds(e.model, e.stages, cv=e.cv)),
         ]
@@ -84,10 +112,16 @@ def report(e: Experiment) -> str:
             )
     parts += [
         "<h2>Centroids</h2>",
-        plots.Centroids(clusters, data.frame_shape, names, order_clusters(clusters, "class")),
+        plots.Centroids(
+            clusters,
+            data.frame_shape,
+            names,
+            order_clusters(clusters, "class"),
+            like=e.workspace.typical_frames,
+        ),
         elbow,
         "<h2>Settings</h2>"
-        + plots.table((CHOICES[k].label, as_text(v)) for k, v in e.values.items()),
-        f"<h2>Script</h2><pre>{plots.escape(script(e))}</pre>",
+        + plots.table((CHOICES[k].label, CHOICES[k].shown(v)) for k, v in e.values.items()),
+        f"<h2>Script</h2><pre>{plots.escape(script(e, record.test is not None))}</pre>",
     ]
     return plots.html_page(f"kmesn report: {data.name}", parts)

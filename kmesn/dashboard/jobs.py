@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import asyncio
-import logging
 import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 from ..engine.threads import Stopped, check_stop, engine_threads, interruptible
 from .screen import Screen
+from .wording import explained
 
-Report = Callable[[Any], None]
-Work = Callable[[Report], Any]
+Show = Callable[[Any], Any]
+Work = Callable[[Show], Any]
 """Returns its result. It may first pass earlier versions, such as an estimate, to its argument."""
 
 # All visitors share these. Searches have threads of their own, so that sliders never queue behind
 # them, and the small numbers bound the memory that work in progress can take.
+LONG_JOBS_AT_ONCE = 2
 _QUICK = ThreadPoolExecutor(min(8, (os.cpu_count() or 1) + 1), "kmesn-page")
-_LONG = ThreadPoolExecutor(2, "kmesn-search")
+_LONG = ThreadPoolExecutor(LONG_JOBS_AT_ONCE, "kmesn-search")
+_unfinished_long: set[Future[None]] = set()
 
 _GRACE = 0.25
-_BUSY_AFTER = 0.2
-_log = logging.getLogger("kmesn")
 
 
 class _Stop(threading.Event):
@@ -37,33 +36,35 @@ class _Stop(threading.Event):
         return super().is_set() or time.monotonic() > self.deadline
 
 
+class _Request(NamedTuple):
+    work: Work
+    show: Show
+    fail: Show
+    early: Show
+
+
 class Job:
-    """One piece of work at a time, whose results go to `show` on the page's own thread.
+    """One piece of work at a time, whose outcome is handed over on the page's own thread.
 
     A newer request replaces any that waits. Work under way gets a short grace to finish, so that
     results keep following a slider that is being dragged. `long` work runs apart from sliders.
     """
 
-    def __init__(
-        self,
-        screen: Screen,
-        show: Callable[[Any], None],
-        status: Callable[[bool, str], None],
-        long: bool = False,
-    ) -> None:
-        self.screen, self.show, self.status, self.long = screen, show, status, long
-        self._waiting: Work | None = None
+    def __init__(self, screen: Screen, long: bool = False) -> None:
+        self.screen, self.long = screen, long
+        self._waiting: _Request | None = None
         self._stop: _Stop | None = None
         self._started = 0.0
 
-    @property
-    def busy(self) -> bool:
-        return self._stop is not None
+    @staticmethod
+    def long_work_must_wait() -> bool:
+        return len(_unfinished_long) >= LONG_JOBS_AT_ONCE
 
-    def submit(self, work: Work) -> None:
-        self._waiting = work
+    def submit(self, work: Work, show: Show, fail: Show, early: Show | None = None) -> None:
+        """`fail` gets a message for the visitor, or an empty one if the work was stopped."""
+        self._waiting = _Request(work, show, fail, early or show)
         if self._stop is None:
-            self._start()
+            self._start(self._waiting)
         else:
             self._stop.deadline = self._started + _GRACE
 
@@ -72,26 +73,26 @@ class Job:
         self._waiting = None
         if self._stop is not None:
             self._stop.set()
-            self._stop = None
-            self.screen.n_jobs -= 1
-            self.status(False, "")
+            self._future.cancel()
+            self._end()
 
-    def finish_early(self) -> None:
-        """Stop, but show what the work makes of that, such as its finished trials."""
-        if self._stop is not None:
-            self._stop.deadline = 0
+    def finish_early(self) -> bool:
+        """Stop, but show what the work makes of that. False says that it had not even begun."""
+        if self._stop is None or self._future.cancel():
+            self.cancel()
+            return False
+        self._stop.deadline = 0
+        return True
 
-    def _start(self) -> None:
-        work, self._waiting = self._waiting, None
+    def _start(self, request: _Request) -> None:
         stop = self._stop = _Stop()
+        self._waiting, self._started = None, float("inf")  # the grace counts from the queue's end
         self.screen.n_jobs += 1
-        self._started = float("inf")  # the grace counts from the end of the queue
 
-        def while_current(change: Callable[[], None]) -> None:
-            self.screen.post(lambda: change() if self._stop is stop else None)
+        def report(early: Any) -> None:
+            self.screen.post(lambda: self._stop is stop and request.early(early))
 
         def run() -> None:
-            result, message = None, ""
             self._started = time.monotonic()
             if self._waiting:
                 stop.deadline = 0
@@ -99,41 +100,24 @@ class Job:
                 with interruptible(stop), engine_threads() as n_threads:
                     check_stop()
                     with engine_threads(max(1, n_threads - self.long)):
-                        result = work(lambda early: while_current(lambda: self.show(early)))  # type: ignore[misc]
-            except Stopped:
-                pass
+                        outcome = request.show, request.work(report)
             except Exception as error:
-                message = explained(error)
-            timer.cancel()
-            while_current(lambda: self._finish(result, message))
+                outcome = request.fail, "" if isinstance(error, Stopped) else explained(error)
+            self.screen.post(lambda: self._finish(*outcome) if self._stop is stop else None)
 
-        # Quick results arrive undimmed, which spares the browser a redraw and the eye a flicker.
-        timer = threading.Timer(_BUSY_AFTER, while_current, [lambda: self.status(True, "")])
-        timer.start()
-        (_LONG if self.long else _QUICK).submit(run)
+        self._future = (_LONG if self.long else _QUICK).submit(run)
+        if self.long:
+            _unfinished_long.add(self._future)
+            self._future.add_done_callback(_unfinished_long.discard)
 
-    def _finish(self, result: Any, message: str) -> None:
+    def _end(self) -> None:
         self._stop = None
         self.screen.n_jobs -= 1
+
+    def _finish(self, hand_over: Any, outcome: Any) -> None:
+        self._end()
         try:
-            if result is not None:
-                self.show(result)
+            hand_over(outcome)
         finally:
-            if self._waiting:
-                self._start()
-            else:
-                self.status(False, message)
-
-
-def explained(error: Exception) -> str:
-    """What to tell the visitor. Only a fault of ours goes to the server's log."""
-    if isinstance(error, ValueError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The machine ran out of memory. Use a smaller reservoir or less data."
-    _log.error("Work for the dashboard failed", exc_info=error)
-    return f"Something went wrong ({type(error).__name__}). The server's log has the details."
-
-
-async def in_background(work: Callable[[], Any]) -> Any:
-    return await asyncio.wrap_future(_QUICK.submit(work))
+            if self._waiting and self._stop is None:
+                self._start(self._waiting)

@@ -3,26 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import panel as pn
 
 from ..plots import Chart
+from . import patches
+from .browser import Saver
 from .choices import CHOICES, Choice
-from .controls import control
-from .jobs import Job
-from .parts import Card, banner, grid, text
+from .follower import Follower
+from .parts import ChartCard, banner, column, text
 from .screen import Screen
+from .widgets import control_for
 
 
 def use_notebook() -> None:
     """Prepare a notebook to show charts and sliders, with nothing taken from the network."""
     pn.config.respect_explicit_sizing = True
-    if not pn.config.inline or not pn.extension._loaded:
+    if not patches.notebook_is_ready():
         pn.extension(inline=True)
 
 
-def live(chart: Chart, compute: Callable[..., Any], **settings: Any) -> pn.Row:
+def beside_controls(screen: Screen, controls: Any, content: Any, height: int) -> pn.Column:
+    """The whole of a cell's output. In a narrow cell, the content goes below the controls."""
+    sides = column(controls, screen.receipt, patches.NoEcho(margin=0)), column(content)
+    for side, flex in zip(sides, ("1 1 260px", "99 1 420px"), strict=True):
+        side.stylesheets = [f":host {{ flex: {flex} !important; min-width: 0; }}"]
+    layout = column(*sides, **{"--kmesn-height": f"{height}px"})
+    layout.stylesheets = [":host { flex-flow: row wrap !important; }"]
+    screen.roots.append(layout)
+    return layout
+
+
+def live(chart: Chart, compute: Callable[..., Any], **settings: Any) -> pn.Column:
     """A chart that follows sliders.
 
     Parameters
@@ -34,36 +48,38 @@ def live(chart: Chart, compute: Callable[..., Any], **settings: Any) -> pn.Row:
         values for a slider of your own.
     """
     use_notebook()
-    screen, card, problem = Screen(), Card(chart, span=(12, 1)), text()
-    widgets: dict[str, Any] = {}
-
-    def show(result: Any) -> None:
-        chart.update(*(result if isinstance(result, tuple) else [result]))
-        card.refresh()
-
-    def status(busy: bool, message: str) -> None:
-        card.dim(busy or bool(message))
-        problem.object = banner(message)
-
-    def moved(_: Any) -> None:
-        values = {name: widget.value for name, widget in widgets.items()}
-        job.submit(lambda _: compute(**values))
-
+    screen, saver, problem, choices = Screen(), Saver(), text(), {}
+    card = ChartCard(screen, saver, chart, span=(12, 1))
     for name, value in settings.items():
         if isinstance(value, list):
-            widgets[name] = control(Choice(name.replace("_", " "), value, ""), value[0], moved)
+            choices[name], settings[name] = Choice(name.replace("_", " "), value), value[0]
         elif name in CHOICES:
-            widgets[name] = control(CHOICES[name], value, moved)
+            choices[name] = CHOICES[name]
         else:
             raise ValueError(f"The dashboard has no control {name!r}, so give a list of values.")
-    job = Job(screen, show, status)
-    show(compute(**{name: widget.value for name, widget in widgets.items()}))
-    layout = pn.Row(
-        pn.Column(*widgets.values(), problem, width=210, margin=(10, 20, 0, 0)),
-        pn.Column(grid(card, rows="1fr"), sizing_mode="stretch_width", styles={"min-width": "0"}),
-        styles={"--kmesn-height": "360px"},
-        max_width=940,
-        sizing_mode="stretch_width",
-    )
-    screen.roots.append(layout)
+
+    def show(result: Any, values: dict[str, Any]) -> None:
+        chart.update(*(result if isinstance(result, tuple) else [result]))
+
+    def refresh() -> None:
+        follower.ask((dict(settings),))
+        card.refresh(follower.stale)
+        problem.html = banner(follower.problem)
+
+    def move(name: str, value: Any) -> None:
+        settings[name] = value
+        refresh()
+
+    follower = Follower(screen, lambda values: compute(**values), show, refresh)
+    show(compute(**settings), settings)  # here, so that a mistake in it raises in the cell
+    follower.answered = (dict(settings),)
+    refresh()
+    widgets = [
+        control_for(screen, choice, partial(settings.get, name), partial(move, name)).widget
+        for name, choice in choices.items()
+    ]
+    controls = pn.Column(*widgets, problem, margin=(10, 20, 0, 10), sizing_mode="stretch_width")
+    content = pn.Column(card.panel, saver, height=360, margin=0, sizing_mode="stretch_width")
+    layout = beside_controls(screen, controls, content, 360)
+    layout.max_width = 940
     return layout

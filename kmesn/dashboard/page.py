@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import ctypes
-import gc
 import threading
 from contextlib import suppress
 from typing import Any
+from urllib.parse import parse_qsl
 
 import panel as pn
 import panel_material_ui as pmui
-from panel.util import edit_readonly
+from bokeh.themes import Theme
 
-from ..data.builtin import BUILTIN
 from ..plots.style import FONT, KM
+from . import patches, visits
+from .browser import Address
 from .choices import LABELLED
 from .experiment import Experiment
 from .explorer import TABS, Explorer
 from .store import Store
-from .url import query_for, restored
+from .url import UPLOAD, go_to, query_for
 from .workspace import Workspace, builtin_workspace
 
 _THEME = {
@@ -29,76 +29,86 @@ _THEME = {
 _LOOK = {
     "& .MuiAppBar-root": {"background": "#14213A", "boxShadow": "none"},
     "& .MuiToolbar-root": {"minHeight": "52px !important"},
+    "& .MuiAppBar-root .MuiToolbar-root > .MuiBox-root:last-of-type": {"minWidth": 0},
 }
 _HEADER_TABS = {
-    "& .MuiTab-root": {"color": "#ffffffb8", "minWidth": 0, "fontSize": "15px"},
-    "& .MuiTab-root.Mui-selected": {"color": "#fff"},
+    "marginLeft": "clamp(8px, 50vw - 440px, 156px)",
+    "& .MuiTab-root": {
+        "color": "#ffffffb8",
+        "minWidth": 0,
+        "fontSize": "clamp(13px, 1.6vw, 15px)",
+        "padding": "0 clamp(7px, 3vw - 18px, 16px)",
+    },
+    "& .MuiTab-root.Mui-selected, & .MuiTabs-scrollButtons": {"color": "#fff"},
     "& .MuiTabs-indicator": {"backgroundColor": "#6DB4F5", "height": "3px"},
 }
-_OTHERS_KEYS = ("theme",)
+# Charts bring their own look. pmui restyles whatever the document's theme does not name.
+_CHART_THEME: Any = {"attrs": {"Plot": {}, "Axis": {}, "Grid": {}}}
 
 
 def create_page(served: Workspace | None = None) -> pmui.Page:
     """The dashboard, opening on `served`, on the data that the URL names, or on `door`."""
-    arguments = pn.state.session_args
-    query = {
-        k: v[-1].decode(errors="replace") for k, v in arguments.items() if k not in _OTHERS_KEYS
-    }
-    name, tab = query.pop("data", None), query.pop("tab", TABS[0])
-    ignored = [f"data={name}"[:60]] if name not in (None, *BUILTIN) else []
-    ignored += [f"tab={tab}"[:60]] if tab not in TABS else []
-
-    store = Store()
-    explorer = Explorer(store, tab if tab in TABS else TABS[0])
-    explorer.show_tabs()
-    name = name if name in BUILTIN else None if served else "door"
-    store.open(
-        "the data",
-        lambda: builtin_workspace(name) if name else served,  # type: ignore[arg-type, return-value]
-        lambda opening: restored(opening, query, ignored),
-    )
-
-    def write_url(*_: Any) -> None:
-        if location and store.experiment and store.opening:
-            own = store.experiment.workspace is served
-            search = query_for(
-                store.experiment,
-                store.opening,
-                own,
-                "" if explorer.tab == TABS[0] else explorer.tab,
-            )
-            if location.search != search:
-                location.search = search
-
-    def leave(_: Any) -> None:
-        explorer.close()
-        _release_memory()
-
-    location = pn.state.location
-    store.param.watch(write_url, "experiment")
-    explorer.param.watch(write_url, "tab")
-    pn.state.on_session_destroyed(leave)
-
-    store.screen.settle(0.15)  # results that are cached go out with the page itself
-    explorer.tabs.param.update(sx=_HEADER_TABS, margin=(0, 0, 0, 180), align="center")
-    explorer.main.param.update(
-        margin=(10, 14, 0, 14), styles={"--kmesn-height": "calc(100vh - 76px)"}
-    )
+    store = Store(served)
+    explorer = Explorer(store)
+    address = _connect_address(store)
+    stage = explorer.stage()
+    stage.margin = (10, 14, 10, 14)
+    stage.styles = stage.styles | {"--kmesn-height": "calc(100vh - 76px)"}
+    stage.extend([address, store.screen.receipt])
     page = pmui.Page(
         title="kmesn",
-        header=[explorer.tabs],
-        sidebar=[explorer.controls],
-        main=[explorer.main],
-        sidebar_width=300,
+        header=[explorer.tabs(sx=_HEADER_TABS, margin=0, align="center")],
+        sidebar=[explorer.controls()],
+        main=[stage],
+        sidebar_width=280,
         sidebar_resizable=False,
         busy_indicator=None,
         theme_config=_THEME,
         sx=_LOOK,
     )
-    # The page follows the whole server's busy flag, at 50 ms for each visitor on each event.
-    with edit_readonly(page):
-        page.busy = False
+    patches.ignore_server_busy(page)
+    address.dark = page.param.dark_theme
+    store.screen.document.theme = Theme(json=_CHART_THEME)
+    store.screen.settle(0.15)  # results that are cached go out with the page itself
+
+    def leave(_: Any) -> None:
+        explorer.close()
+        visits.end(visit)
+
+    visit = address.visit
+    pn.state.on_session_destroyed(leave)
     return page
+
+
+def _connect_address(store: Store) -> Address:
+    """Open what the URL describes, and from then on keep the two the same."""
+    query = {k: v[-1].decode(errors="replace") for k, v in pn.state.session_args.items()}
+    needs_records = query.get("data", "").startswith(UPLOAD)
+
+    def write() -> None:
+        if store.key and not store.loading:
+            address.point_to(query_for(store, TABS))
+
+    def arrived(earlier_visit: str) -> None:
+        records = visits.records_of(earlier_visit)
+        if records or needs_records:
+            store.resume(records)
+            go_to(store, query, TABS)
+        write()
+
+    def went(search: str) -> None:
+        go_to(store, dict(parse_qsl(search.lstrip("?"))), TABS)
+        write()
+
+    address = Address(
+        lambda visit: store.screen.act(lambda: arrived(visit)),
+        lambda search: store.screen.act(lambda: went(search)),
+        visit=visits.begin(store),
+    )
+    store.on_change(write)
+    if not needs_records:
+        go_to(store, query, TABS)
+    return address
 
 
 def warm_up(served: Workspace | None = None) -> None:
@@ -106,20 +116,10 @@ def warm_up(served: Workspace | None = None) -> None:
 
     def work() -> None:
         with suppress(ValueError, RuntimeError):  # the first visitor is told, or Python is exiting
-            opening = Experiment.opening(served or builtin_workspace("door"))
-            opening = opening.estimated() or opening
+            opening = Experiment.opening(served or builtin_workspace("door")).estimated()
             if opening.workspace.data.task in LABELLED:
                 opening.validation("kmeans")
                 opening.validation("random")
             opening.clusters()
 
-    gc.freeze()  # each full collection would go through all modules, and stall the page
-    gc.enable()
     threading.Thread(target=work, daemon=True).start()
-
-
-def _release_memory() -> None:
-    """glibc keeps freed blocks for itself until it is asked for them."""
-    gc.collect()
-    with suppress(OSError, AttributeError):
-        ctypes.CDLL("libc.so.6").malloc_trim(0)

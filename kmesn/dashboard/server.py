@@ -1,15 +1,23 @@
-"""`kmesn serve`: the dashboard from an installed package."""
+"""Starting a server: `kmesn serve` from an installed package, or `panel serve app` in a clone."""
 
 from __future__ import annotations
 
+import gc
 import secrets
-from pathlib import Path
 from typing import Any
 
 import panel as pn
 
-from .explorer import workspace_for
+from . import patches
 from .page import create_page, warm_up
+from .workspace import Workspace, workspace_for
+
+
+def prepare(served: Workspace | None = None) -> None:
+    """What each server does once, when its handlers exist."""
+    patches.use_own_login_pages()
+    gc.freeze()  # each full collection would go through all modules, and stall the page
+    warm_up(served)
 
 
 def serve_dashboard(
@@ -20,18 +28,21 @@ def serve_dashboard(
     origins: list[str],
     password: str | None,
     show: bool,
+    prefix: str,
 ) -> None:
     """Serve until interrupted. Only this caller names a path; visitors can't."""
     served = workspace_for(data, options) if data else None
-    warm_up(served)
     login = {"basic_auth": password, "cookie_secret": secrets.token_hex()} if password else {}
-    pn.serve(
+    server: Any = pn.serve(
         lambda: create_page(served),
         address=address,
         port=port,
+        prefix=prefix,
         websocket_origin=[f"localhost:{port}", f"127.0.0.1:{port}", *origins] if port else None,
         show=show,
+        start=False,
         title="kmesn",
-        login_template=str(Path(__file__).with_name("login.html")),
         **login,
     )
+    prepare(served)
+    server.run_until_shutdown()

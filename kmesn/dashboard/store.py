@@ -1,78 +1,141 @@
-"""One visitor's state. Controls write to it, and views read from it."""
+"""One visitor's state. Controls write to it, and everything on the page is a function of it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import param
 
 from .experiment import Experiment
-from .jobs import Job
+from .jobs import Job, Show
+from .records import Record
 from .screen import Screen
-from .workspace import Workspace
+from .workspace import Workspace, builtin_workspace
+
+Adjust = Callable[[Record], tuple[Record, str]]
+"""Changes a record as it opens, and says what of that could not be done."""
 
 
 class Store(param.Parameterized):
-    experiment = param.Parameter(doc="The data and all settings; None until the first data is in.")
-    clip = param.Integer(0, doc="The number of the clip in the players.")
-    loading = param.String("", doc="What is being loaded, if that takes a while.")
+    """Its values are replaced, never changed in place."""
+
+    records: Any = param.Dict({}, doc="A `Record` for each data set that was opened, by its key.")
+    key = param.String("", doc="The data set on the page; empty until the first is in.")
+    tab = param.String("overview")
+    draft: Any = param.Parameter(doc="An `Upload` that has not been read as it now stands.")
+    runs: Any = param.Dict({}, doc="The `Run` of each search or comparison that is under way.")
+    loading = param.String("", doc="The key of the data set that is on its way.")
+    pending: Any = param.Dict({}, doc="What each unfinished request is doing, by its job.")
     message = param.String("", doc="Why the last request failed, or what of it was ignored.")
 
-    def __init__(self) -> None:
+    def __init__(self, served: Workspace | None = None) -> None:
         super().__init__()
-        self.screen = Screen()
-        self.opening: Experiment | None = None
-        self.trials: Any = None  # the results of the last search on this data
-        self.n_tests = 0
-        self._activity, self._notice = "", ""
-        self._job = Job(self.screen, self._arrive, self._status)
+        self.screen, self.served = Screen(), served
+        self._loader, self._scaler = Job(self.screen), Job(self.screen)
+
+    def on_change(self, callback: Callable[[], Any]) -> None:
+        self.param.watch(lambda *_: callback(), [name for name in self.param if name != "name"])
+
+    @property
+    def record(self) -> Record:
+        return self.records[self.key]
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.record.experiment
+
+    def write(self, key: str | None = None, **changes: Any) -> None:
+        """Change a record. A late result names the `key` that it was made for."""
+        key = key or self.key
+        if key in self.records:
+            self.records = self.records | {key: replace(self.records[key], **changes)}
 
     def change(self, **values: Any) -> None:
-        changed = self.experiment.changed(**values)
-        if changed.values != self.experiment.values:
-            self.param.update(experiment=changed, message="")
+        with param.parameterized.batch_call_watchers(self):
+            if "input_scaling" in values:
+                self._drop(self._scaler)
+            if (changed := self.experiment.changed(**values)) != self.experiment:
+                self.write(experiment=changed)
+                self.message = ""
 
-    def open(
-        self,
-        name: str,
-        load: Callable[[], Workspace],
-        adjust: Callable[[Experiment], tuple[Experiment, str]] = lambda start: (start, ""),
+    def look(self, **focus: str) -> None:
+        self.write(focus={**self.record.focus, **focus})
+
+    def auto_scale(self) -> None:
+        """It owns the input scaling alone, and gives way if the visitor sets that meanwhile."""
+        key, asked = self.key, self.experiment
+
+        def apply(value: float) -> None:
+            if key in self.records and (now := self.records[key].experiment).workspace is source:
+                self.write(key, experiment=now.changed(input_scaling=value))
+
+        source = asked.workspace
+        self.request("Working out the input scaling…", asked.auto_scaling, apply, self._scaler)
+
+    def open(self, key: str, adjust: Adjust = lambda record: (record, "")) -> None:
+        """Turn to a data set, as it was left. While it loads, and if that fails, the old stays."""
+        served = self.served if self.served and key == self.served.key else None
+
+        def first_record() -> Record:
+            workspace = served or builtin_workspace(key)
+            return Record(workspace.title, Experiment.opening(workspace))
+
+        if key in self.records:
+            self.enter(key, *adjust(self.records[key]))
+        else:
+            name = served.data.name if served else key
+            self.load(key, name, first_record, lambda record: self.enter(key, *adjust(record)))
+
+    def load(self, key: str, name: str, work: Callable[[], Any], arrived: Show) -> None:
+        activity = f"Loading {name}…"
+        if not self.key:
+            activity += " The very first start also compiles the engine."
+        with param.parameterized.batch_call_watchers(self):
+            self.request(activity, work, arrived, self._loader)
+            self.loading = key
+
+    def enter(self, key: str, record: Record, message: str = "") -> None:
+        with param.parameterized.batch_call_watchers(self):
+            self._drop(self._loader)
+            self._drop(self._scaler)
+            records = self.records | {key: record}
+            self.param.update(records=records, key=key, draft=None, message=message)
+
+    def resume(self, records: dict[str, Record]) -> None:
+        """Take over what an earlier page held."""
+        self.records = self.records | records
+
+    def request(
+        self, activity: str, work: Callable[[], Any], show: Show, job: Job | None = None
     ) -> None:
-        """Load data in the background. Until it is in, and if it fails, the old data stays."""
+        """Work for one click. It replaces what `job` was doing, and a failure is explained."""
+        job = job or Job(self.screen)
 
-        def work() -> tuple[Experiment, Experiment, str]:
-            opening = Experiment.opening(load())
-            return opening, *adjust(opening)
+        def end(hand_over: Show, outcome: Any) -> None:
+            with param.parameterized.batch_call_watchers(self):
+                self._drop(job)
+                hand_over(outcome)
 
-        self._request(f"Loading {name}… The very first start also compiles the engine.", work)
+        job.cancel()
+        job.submit(lambda _: work(), partial(end, show), partial(end, self.tell))
+        self.param.update(pending=self.pending | {job: activity}, message="")
 
-    def derive(self, change: Callable[[Experiment], Experiment]) -> None:
-        """Move to settings that take some work to find."""
-        current, opening = self.experiment, self.opening
-        if current is not None:  # there is none while the first data loads
-            self._request("Working out the settings…", lambda: (opening, change(current), ""))
-
-    def stay(self) -> None:
-        """Keep the present data, if other data is still loading."""
-        self._job.cancel()
+    def tell(self, message: str) -> None:
+        self.message = message
 
     def close(self) -> None:
         self.screen.closed = True
-        self._job.cancel()
+        for job in (*self.pending, *(run.job for run in self.runs.values())):
+            job.cancel()
 
-    def _request(self, activity: str, work: Callable[[], Any]) -> None:
-        self._job.cancel()
-        self._activity, self._notice = activity, ""
-        self._job.submit(lambda _: work())
-
-    def _arrive(self, result: tuple[Experiment, Experiment, str]) -> None:
-        opening, experiment, self._notice = result
-        if opening is not self.opening:
-            self.opening, self.trials, self.n_tests = opening, None, 0
-            with param.discard_events(self):
-                self.clip = 0
-        self.experiment = experiment
-
-    def _status(self, busy: bool, message: str) -> None:
-        self.param.update(loading=self._activity if busy else "", message=message or self._notice)
+    def _drop(self, job: Job) -> None:
+        job.cancel()
+        if job in self.pending:
+            self.pending = {
+                other: doing for other, doing in self.pending.items() if other is not job
+            }
+        if job is self._loader:
+            self.loading = ""

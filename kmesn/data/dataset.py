@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -41,9 +41,8 @@ def parsing(what: str) -> Iterator[None]:
     except DataError:
         raise
     except Exception as error:
-        raise DataError(
-            f"it can't be read as {what} ({str(error) or type(error).__name__})."
-        ) from error
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise DataError(f"it can't be read as {what} ({cause}).") from error
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,8 +66,8 @@ class Dataset:
         The person or camera behind each training sequence.
     groups_recur : bool
         New data will come from the same groups, so validation need not keep them apart.
-    times : pandas.Index or None
-        The time stamps of the training part, when it is one dated sequence.
+    times, test_times : pandas.Index or None
+        The time stamps of each part, when it is one dated sequence.
     season : int or None
         Steps in the longest season, where it is known.
     roles : dict
@@ -77,8 +76,8 @@ class Dataset:
         What the reader chose, removed or filled.
     n_filled : int
         Missing values that were filled.
-    sequence_ids : list of str or None
-        The id or file behind each training sequence, where the source has them.
+    sequence_ids, test_sequence_ids : list of str or None
+        The id or file behind each sequence, where the source has them.
     """
 
     name: str
@@ -100,6 +99,18 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     n_filled: int = 0
     sequence_ids: list[str] | None = None
+    test_sequence_ids: list[str] | None = None
+    test_times: pd.Index | None = None
+
+    @property
+    def ids(self) -> np.ndarray:
+        """What each training sequence is called: its id, or else its number from 0."""
+        return np.arange(len(self.X)) if self.sequence_ids is None else np.array(self.sequence_ids)
+
+    def test_part(self) -> Dataset:
+        """The test split in the place of the training data, to predict it."""
+        test = {"X": self.X_test, "y": self.y_test, "times": self.test_times}
+        return replace(self, **test, sequence_ids=self.test_sequence_ids, groups=None)
 
     @property
     def validation_groups(self) -> np.ndarray | None:

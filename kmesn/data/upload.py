@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -19,16 +20,20 @@ from kmesn.data.names import find
 from kmesn.data.part import Table
 
 PREVIEW_ROWS = 8
+_TEST_IN_NAME = re.compile(r"(?<![a-z])(?i:test)|Test")
 
 
 def load_upload(files: dict[str, bytes], **options: Any) -> Dataset:
     """Load one or several uploaded files, given as their names and contents.
 
     The options are those of `load_data`, except that ``test`` and ``labels`` can only name one of
-    the uploaded files. Several files are read like a folder that holds them.
+    the uploaded files. Several files are read like a folder that holds them, and one that is
+    named like ``test.csv`` is the test part.
     """
     from kmesn.data.readers.folder import list_files, read_files
 
+    if options.get("test") is None:
+        options["test"] = named_test_file(list(files))
     with _stored(files) as (folder, paths):
         for option in ("test", "labels"):
             if isinstance(options.get(option), str | os.PathLike):
@@ -46,6 +51,15 @@ def load_upload(files: dict[str, bytes], **options: Any) -> Dataset:
         known = [path for path in list_files(folder) if path in data]
         part = read_files(folder, known or sorted(data), settings)
         return finish(name, part, settings, test)
+
+
+def named_test_file(names: list[str]) -> str | None:
+    """The one file that is named like a test part, beside others of its kind."""
+    tests = [name for name in names if _TEST_IN_NAME.search(name)]
+    if len(tests) != 1 or (len(names) > 2 and any("train" in name.lower() for name in names)):
+        return None  # such files are sorted by their names, as in a folder
+    kinds = [Path(name).suffix.lower() for name in names]
+    return tests[0] if kinds.count(Path(tests[0]).suffix.lower()) > 1 else None
 
 
 def preview_upload(files: dict[str, bytes], **options: Any) -> pd.DataFrame | None:

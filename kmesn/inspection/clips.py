@@ -85,9 +85,8 @@ def sample_of(data: Dataset, n_frames: int = 15_000) -> Dataset:
         pieces = [(s, slice(t, t + size)) for s, t in zip(sequences, steps, strict=True)]
         y = None if data.y is None else [data.y[s][piece] for s, piece in pieces]
     groups = None if data.groups is None else data.groups[[s for s, _ in pieces]]
-    return replace(
-        data, X=[data.X[s][piece] for s, piece in pieces], y=y, groups=groups, times=None
-    )
+    X = [data.X[s][piece] for s, piece in pieces]
+    return replace(data, X=X, y=y, groups=groups, times=None, sequence_ids=None)
 
 
 def clip_with(stages: Stages, row: int) -> np.ndarray:

@@ -9,6 +9,7 @@ import xarray as xr
 
 from ..estimators.base import ESN
 from ..estimators.folds import runs_of
+from ..estimators.stages import Stages
 from ..selection.splitting import plan
 
 
@@ -29,3 +30,13 @@ def describe_folds(model: ESN, X: Any, y: Any = None, cv: Any = None) -> xr.Data
         name: ("block", column) for name, column in zip(names, np.transpose(blocks), strict=True)
     }
     return xr.Dataset(columns, attrs={"unit": "step" if folds.over_time else "sequence"})
+
+
+def untrained_classes(model: Any, stages: Stages, cv: Any) -> np.ndarray:
+    """(folds, classes): whether a fold validates on a class that it never trains on."""
+    resolved, folds = plan(model, stages, cv)
+    targets, data = model._targets(stages), stages.data
+    labels = targets.values if targets.per_frame else targets.values[data.sequence_of]
+    holds = np.zeros((len(folds.edges), targets.n_outputs), bool)  # the last row is for no segment
+    holds[folds.segment_of_rows(data, resolved.washout), labels] = True
+    return (folds.validation @ holds[:-1]) & ~(folds.train @ holds[:-1])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..engine.sequences import Sequences
 from ..engine.threads import engine_threads
 from ..estimators.base import ESN
 from ..estimators.stages import Stages
@@ -26,9 +27,7 @@ def profile(X: Any) -> xr.Dataset:
         interquartile ranges outside the quartiles. Over `sequence`: `length` and `outlying_frames`.
     """
     data = Stages.of(X).data
-    low, high = np.quantile(
-        frames_at(data, _spread_rows(data.n_frames, 2000)), [0.25, 0.75], axis=0
-    )
+    low, high = np.quantile(some_frames(data, 2000), [0.25, 0.75], axis=0)
     reach = np.where(high > low, OUTLIER_SPREADS * (high - low), np.inf)
     varies, outliers = np.zeros(data.n_channels, bool), np.zeros(data.n_channels, int)
     outlying = np.zeros(len(data), int)
@@ -114,6 +113,11 @@ def random_input_shapes(model: ESN, X: Any, n: int = 12) -> np.ndarray:
     weights, whitening = layer.weights[:n], layer.encoder.whitening
     weights = weights if whitening is None else weights @ whitening.T
     return weights.reshape(len(weights), len(layer.encoder.lags), -1)
+
+
+def some_frames(data: Sequences, most: int) -> np.ndarray:
+    """(frames, channels): a fixed sample from all over the data."""
+    return frames_at(data, _spread_rows(data.n_frames, most))
 
 
 def _spread_rows(n_rows: int, most: int) -> np.ndarray:

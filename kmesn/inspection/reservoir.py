@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.linalg import orth
 
 from ..engine import states
 from ..engine.sequences import Sequences
@@ -16,6 +17,7 @@ from ..estimators.base import ESN
 from ..estimators.stages import Stages
 
 _STEPS = 300
+_LEAST_HEARD = 0.5
 
 
 def states_at(model: ESN, stages: Stages, rows: np.ndarray) -> np.ndarray:
@@ -48,61 +50,109 @@ def eigenvalues(model: ESN, X: Any, y: Any = None) -> np.ndarray:
 
 
 def diagnose(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
-    """Drive the reservoir with 300 frames of the data, and see what it does.
+    """Drive the reservoir with parts of the data, and see what it does.
 
     Returns
     -------
     xarray.Dataset
         Over `step`: `impulse`, what is left of a single frame, and `distance`, between runs from
         two different starts (both root mean squares over neurons). Over `neuron`: `saturated`
-        (|tanh| > 0.95 most of the time) and `dead` (the input changes nothing).
-        ``attrs["hint"]`` says in plain words what to change.
+        (|tanh| > 0.95 most of the time) and `dead` (the input changes nothing), on sequences that
+        start from zero as they do in training. ``attrs["fault"]`` names what is wrong, or is
+        empty, and ``attrs["hint"]`` says in plain words what to change.
     """
     stages = model._stages(X, y)
     with engine_threads():
         reservoir, data = _forward_reservoir(model, stages), stages.data
-        rows = np.arange(min(_STEPS, data.n_frames))
-        u = np.resize(reservoir.encoder.encode(data, rows), (_STEPS, reservoir.encoder.n_inputs))
+        beginnings = [reservoir.encoder.encode(data, rows) for rows in _beginnings(data)]
+        trained = _response(reservoir, beginnings)
+        silent = _response(reservoir, [0 * inputs for inputs in beginnings])
+
+        u = reservoir.encoder.encode(data, np.arange(min(_STEPS, data.n_frames)))
+        u = np.resize(u, (_STEPS, u.shape[1]))
         pulse = np.zeros_like(u)
         pulse[0] = u[np.abs(u).sum(axis=1).argmax()]
         elsewhere = stream(0, "sample").uniform(-1, 1, reservoir.n_states)
-        driven, restarted = (_response(reservoir, u, start) for start in (None, elsewhere))
-        silent, pulsed = (_response(reservoir, inputs) for inputs in (0 * u, pulse))
-    before = np.pad(driven[:-1], [(1, 0), (0, 0)])
-    activation = before + (driven - before) / reservoir.leakage
+        driven, restarted = (_response(reservoir, [u], start) for start in (None, elsewhere))
+        resting, pulsed = (_response(reservoir, [inputs]) for inputs in (0 * u, pulse))
+        kmeans = isinstance(model.input_init, str) and model.input_init == "kmeans"
+        heard = _share_heard(reservoir, stages) if kmeans else 1.0
+    before = np.roll(trained, 1, axis=0)
+    before[Sequences(beginnings).offsets[:-1]] = 0
+    activation = before + (trained - before) / reservoir.leakage
     result = xr.Dataset(
         {
-            "impulse": ("step", np.sqrt(np.square(pulsed - silent).mean(axis=1))),
+            "impulse": ("step", np.sqrt(np.square(pulsed - resting).mean(axis=1))),
             "distance": ("step", np.sqrt(np.square(driven - restarted).mean(axis=1))),
             "saturated": ("neuron", (np.abs(activation) > 0.95).mean(axis=0) > 0.5),
-            "dead": ("neuron", np.abs(driven - silent).max(axis=0) < 1e-5 * reservoir.leakage),
+            "dead": ("neuron", np.abs(trained - silent).max(axis=0) < 1e-5 * reservoir.leakage),
         },
         {"step": range(_STEPS)},
     )
-    return result.assign_attrs(hint=_hint(result, model, len(reservoir.input_weights)))
+    fault, hint = _verdict(result, model, len(reservoir.input_weights), heard, data.lengths.max())
+    return result.assign_attrs(fault=fault, hint=hint)
 
 
-def _hint(found: xr.Dataset, model: ESN, n_fed: int) -> str:
-    forgets = found.distance[-1] < 0.01 * found.distance[0]
+def _verdict(
+    found: xr.Dataset, model: ESN, n_fed: int, heard: float, longest: int
+) -> tuple[str, str]:
     if found.saturated[:n_fed].mean() > 0.3:
         causes = {"spectral radius": model.spectral_radius > 1.5, "bias": model.bias_scaling > 2}
         cause = next((name for name, likely in causes.items() if likely), "input scaling")
-        return f"Many neurons are stuck near ±1, where they can't tell frames apart. Lower {cause}."
+        return "saturated", (
+            f"Many neurons are stuck near ±1, where they can't tell frames apart. Lower {cause}."
+        )
+    if found.dead[:n_fed].mean() > 0.5:
+        return "deaf", "The input hardly reaches the neurons. Raise input scaling."
+    if longest > 1:
+        if found.dead.mean() > 0.1:
+            return "dead", (
+                "Neurons without a centroid hear nothing. Raise spectral radius, or raise K."
+            )
+        if found.distance[-1] > 0.01 * found.distance[0]:
+            if model.spectral_radius > 1:
+                return "echo", (
+                    "Two starts don't meet: the echo state property is lost. Lower spectral radius."
+                )
+            return "slow", (
+                f"The start is still felt after {_STEPS} steps. If the data changes faster, raise "
+                "leakage."
+            )
+    if heard < _LEAST_HEARD:
+        return "narrow", f"The centroids pass on only {heard:.0%} of the input's variance. Raise K."
     if found.dead.mean() > 0.1:
-        if found.dead[:n_fed].mean() > 0.5:
-            return "The input hardly reaches the neurons. Raise input scaling."
-        return "Neurons without a centroid hear nothing. Raise spectral radius, or raise K."
-    if not forgets and model.spectral_radius > 1:
-        return "Two starts don't meet, so the echo state property is lost. Lower spectral radius."
-    if not forgets:
-        return "The start is still felt after 300 steps. If the data changes faster, raise leakage."
-    return "The reservoir is healthy: its neurons respond, and it forgets where it started."
+        return "idle", (
+            "Each sequence is a single frame, so no echo reaches the neurons without a centroid. "
+            "Raise K to the reservoir size."
+        )
+    return "", "The reservoir is healthy: its neurons respond, and it forgets where it started."
+
+
+def _beginnings(data: Sequences) -> list[np.ndarray]:
+    """The first rows of sequences from all over the data, about 1200 frames in all."""
+    n = min(len(data), max(12, int(_STEPS / data.lengths.mean())))
+    chosen = np.linspace(0, len(data) - 1, n).astype(int)
+    return [data.offsets[s] + np.arange(min(data.lengths[s], 4 * _STEPS // n)) for s in chosen]
+
+
+def _share_heard(reservoir: states.Reservoir, stages: Stages) -> float:
+    """Neurons hear only the part of an input that lies in the span of their weights."""
+    u = stages.sample(reservoir.encoder, None)
+    u = u - u.mean(axis=0)
+    total = float(np.square(u).sum())
+    return float(np.square(u @ orth(reservoir.input_weights.T, 1e-3)).sum()) / total if total else 1
 
 
 def _forward_reservoir(model: ESN, stages: Stages) -> states.Reservoir:
     return replace(stages.reservoir(model._seeded()._resolved(stages))[0], bidirectional=False)
 
 
-def _response(reservoir: states.Reservoir, u: np.ndarray, start: Any = None) -> np.ndarray:
-    blocks = states.run(reservoir, Sequences([u]), states.Drive(u, projected=False), start)
-    return np.concatenate([block.states for block in blocks]).astype(float)
+def _response(
+    reservoir: states.Reservoir, inputs: list[np.ndarray], start: Any = None
+) -> np.ndarray:
+    data = Sequences(inputs)
+    found = np.empty((data.n_frames, reservoir.n_states))
+    drive = states.Drive(np.concatenate(inputs), projected=False)
+    for block in states.run(reservoir, data, drive, start):
+        found[block.rows] = block.states
+    return found

@@ -20,10 +20,8 @@ def prediction_table(model: Any, data: Dataset, horizon: int | None = None) -> p
         if isinstance(forecast, np.ndarray):
             forecast = pd.DataFrame(forecast, len(frames) + np.arange(len(forecast)))
         return _with_index(pd.DataFrame(forecast), forecast.index.name or "time")
-    predicted, ids = model.predict(data), data.sequence_ids
-    columns: dict[str, Any] = {
-        "sequence": np.arange(len(data.X)) if ids is None else np.asarray(ids)
-    }
+    predicted = model.predict(data)
+    columns: dict[str, Any] = {"sequence": data.ids}
     if model.per_frame_:
         lengths = [len(x) for x in data.X]
         columns["sequence"] = columns["sequence"].repeat(lengths)
@@ -39,14 +37,15 @@ def prediction_table(model: Any, data: Dataset, horizon: int | None = None) -> p
     return table
 
 
-def validation_table(validation: xr.Dataset) -> pd.DataFrame:
-    """The out-of-fold predictions of ``cross_validate(..., predictions=True)``."""
-    table = (
-        validation[["actual", "predicted"]].rename(sample_fold="fold").to_dataframe().reset_index()
-    )
-    return table[
-        [c for c in ("fold", "sequence", "step", "output", "actual", "predicted") if c in table]
-    ]
+def validation_table(validation: xr.Dataset, data: Dataset) -> pd.DataFrame:
+    """The out-of-fold answers of ``cross_validate(..., predictions=True)``, in the data's order."""
+    table = validation[["actual", "predicted"]].to_dataframe().reset_index()
+    table = table.sort_values([c for c in ("sequence", "step") if c in table], kind="stable")
+    table = table.assign(sequence=data.ids[table.sequence], fold=table.sample_fold + 1)
+    if "step" in table and data.times is not None and len(data.X) == 1:
+        table["time"] = data.times[table.step]
+    columns = ("sequence", "step", "time", "output", "fold", "actual", "predicted")
+    return table[[c for c in columns if c in table]]
 
 
 def trial_table(results: xr.Dataset) -> pd.DataFrame:

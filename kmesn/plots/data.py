@@ -62,6 +62,19 @@ class FrameMap(Chart):
             zip(self.figure.axis, found.explained.values, strict=True)
         ):
             axis.axis_label = f"component {number + 1} ({share:.0%})"
+        points = np.concatenate([found.position.values, found.centroid.values])
+        self._columns = lambda: {
+            "point": ["frame"] * found.sizes["frame"] + ["centroid"] * len(x),
+            "component 1": points[:, 0],
+            "component 2": points[:, 1],
+            "target": [*_targets(found, names), *[None] * len(x)],
+        }
+
+
+def _targets(found: xr.Dataset, names: Sequence[str] | None) -> list[Any]:
+    if "target" not in found:
+        return [None] * found.sizes["frame"]
+    return [names[target] if names else target for target in found.target.values]
 
 
 class Lines(Chart):
@@ -87,6 +100,9 @@ class Lines(Chart):
             "ys": [curve.to_numpy() for curve in series],
             "colour": colours[: len(series)],
         }
+        self._columns = lambda: pd.DataFrame(dict(zip(curves, series, strict=True))).reset_index(
+            names=self._figure_options["x_label"]
+        )
 
 
 class ClassBalance(Rendered):
@@ -96,7 +112,7 @@ class ClassBalance(Rendered):
     caption = "Always answering the largest class is the error rate to beat."
 
     def draw(self, hv: Any, names: Sequence[str], counts: Sequence[int], unit: str) -> Any:
-        self._names = list(names)
+        self._names, self._columns = list(names), lambda: {"class": names, unit: counts}
         boxes = [(c - 0.4, 0, c + 0.4, n, class_colour(c)) for c, n in enumerate(counts)]
         bars = hv.Rectangles(boxes, vdims="colour")
         return bars.opts(
@@ -119,8 +135,9 @@ class Histogram(Rendered):
         self._x_label = x_label
         low, high = values.min(), values.max()
         few = values.dtype.kind in "iu" and high - low < 25  # then a bin for each whole number
-        bins = hv.Histogram(np.histogram(values, np.arange(low - 2.5, high + 3.0) if few else 25))
-        return bins.opts(color=NEUTRAL, line_color=None, ylabel=y_label)
+        counts, edges = np.histogram(values, np.arange(low - 2.5, high + 3.0) if few else 25)
+        self._columns = lambda: {"from": edges[:-1], "to": edges[1:], y_label: counts}
+        return hv.Histogram((edges, counts)).opts(color=NEUTRAL, line_color=None, ylabel=y_label)
 
     def finish(self, plot: Any) -> None:
         plot.xaxis.axis_label = PlainText(self._x_label)

@@ -26,9 +26,11 @@ from .style import (
 )
 
 _MOST_CHANNELS = 6
+_MOST_NEURONS = 200
 
 _SHOW = """
 const t = Math.max(0, Math.min(Math.round(slider.value), slider.end))
+if (t != slider.value) slider.setv({value: t}, {sync: false})
 cursor.setv({location: t + 0.5}, {sync: false})
 const image = shown.data.image[0], pixels = film.data.pixels
 if (image && pixels.length >= (t + 1) * image.length) {
@@ -61,8 +63,8 @@ _SLIDER = f"""
 class Player(Chart):
     """Frames over time, with rows below them for true and predicted labels, or for states."""
 
-    title = "What does the network see, and what does it answer?"
-    caption = "Press Play, or move along the timeline."
+    title = "What does it see, and answer?"
+    caption = "Play, or move along the timeline."
 
     def __init__(self, frame_shape: tuple[int, int] | None = None) -> None:
         self.frame_shape = frame_shape
@@ -110,6 +112,7 @@ class Player(Chart):
         show = CustomJS(args=parts | {"film": self._film, "shown": self._shown}, code=_SHOW)
         self.slider.js_on_change("value", show)
         self._shown.js_on_change("data", show)
+        self.slider.js_on_change("end", show)
         button.js_on_change("active", CustomJS(args=parts, code=_PLAY))
         for event in ("mousemove", "tap"):
             plot.js_on_event(event, CustomJS(args=parts, code=_SCRUB))
@@ -146,7 +149,7 @@ class Player(Chart):
         channel_names: Sequence[str] | None = None,
         below: str | None = None,
     ) -> None:
-        """Show (time, channels) `frames` from the numbered `sequences`.
+        """Show (time, channels) `frames`, each from the sequence that `sequences` names.
 
         `true` holds class numbers if the class `names` are given, and otherwise a numeric target.
         `below` keeps room for "predictions" or "states".
@@ -162,7 +165,14 @@ class Player(Chart):
             self._floor = 1 if below or true is not None else 0
         self.timeline.x_range.update(start=0, end=n)
         self.slider.update(end=max(1, n - 1))
-        self._borders.data = {"x": np.flatnonzero(np.diff(self._sequences)) + 1}
+        self._changes = self._sequences[1:] != self._sequences[:-1]
+        self._borders.data = {"x": np.flatnonzero(self._changes) + 1}
+        self._own = {"frame": np.arange(n), "sequence": self._sequences}
+        if true is not None:
+            self._own["true"] = np.array(names)[true] if names else true
+        if not self.frame_shape:
+            self._own |= dict(zip(_names_of(frames, channel_names), frames.T, strict=True))
+        self._columns = self._own.copy
         ticks, lines = {}, []
         if self.frame_shape:
             low, high = float(frames.min()), float(frames.max())
@@ -180,9 +190,7 @@ class Player(Chart):
             edges = np.linspace(1, self._floor + 0.02, count + 1)
             for c in range(count):
                 lines.append((_fitted(frames[:, c], edges[c + 1], edges[c], frames[:, c]), NEUTRAL))
-                ticks[edges[c : c + 2].mean()] = (
-                    channel_names[c] if channel_names else f"channel {c}"
-                )
+                ticks[edges[c : c + 2].mean()] = _names_of(frames, channel_names)[c]
         bands = []
         if below == "states":
             ticks[self._floor / 2] = "neurons"
@@ -202,8 +210,15 @@ class Player(Chart):
         if not self._names:
             line = _fitted(outputs[:, 0], 0, self._floor, self._target)
             self._scores.data = _line_columns([(line, KM)])
+            self._columns = lambda: self._own | {"predicted": outputs[:, 0]}
             return
         predicted = np.where(np.isnan(outputs[:, 0]), -1, np.nan_to_num(outputs).argmax(axis=1))
+        names = self._names
+        self._columns = lambda: (
+            self._own
+            | {"predicted": np.array([*names, None])[predicted]}
+            | {f"score of {name}": score for name, score in zip(names, outputs.T, strict=True)}
+        )
         wrong = np.where((predicted >= 0) & (predicted != self._target), predicted, -1)
         self._predicted.data = _band_columns(
             self._runs(predicted, 0.18, 0.28) + self._runs(wrong, 0.05, 0.13, WRONG)
@@ -216,13 +231,15 @@ class Player(Chart):
     def show_states(self, states: np.ndarray) -> None:
         """(time, neurons) states for the clip. Each neuron's mean is taken off, since its bias
         would hide how it moves; the colour scale is the same for all."""
-        moves = (states - states.mean(axis=0)).T[::-1]
+        self._columns = lambda: self._own | {f"neuron {n}": r for n, r in enumerate(states.T)}
+        some = states[:, :: -(-states.shape[1] // _MOST_NEURONS)]
+        moves = (some - some.mean(axis=0)).T[::-1]
         reach = max(np.quantile(np.abs(moves[:, :: 1 + len(states) // 200]), 0.98), 1e-3)
         image = np.ascontiguousarray(127.5 * (1 + np.clip(moves / reach, -1, 1)), np.uint8)
         self._states.data = {"image": [image], "dw": [len(states)], "dh": [self._floor]}
 
     def _runs(self, labels: np.ndarray, bottom: float, top: float, colour: str = "") -> list[Any]:
-        changes = np.flatnonzero((np.diff(labels) != 0) | (np.diff(self._sequences) != 0)) + 1
+        changes = np.flatnonzero((np.diff(labels) != 0) | self._changes) + 1
         edges, names = [0, *changes.tolist(), len(labels)], self._names or []
         return [
             (
@@ -239,6 +256,10 @@ class Player(Chart):
 
 
 _BAND_COLUMNS = ("left", "right", "bottom", "top", "colour", "tip")
+
+
+def _names_of(frames: np.ndarray, names: Sequence[str] | None) -> Sequence[str]:
+    return names or [f"channel {c}" for c in range(frames.shape[1])]
 
 
 def _band_columns(bands: list[Any]) -> dict[str, list[Any]]:

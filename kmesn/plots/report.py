@@ -16,14 +16,17 @@ from .style import FONT, Chart, escape
 _STYLE = f"body {{ font-family: {FONT}; width: 860px; margin: 24px auto; }}"
 
 
+class Markup(str):
+    """HTML of our own."""
+
+
 def table(rows: Iterable[Sequence[Any]], header: Sequence[Any] = ()) -> str:
-    """An HTML table whose cells are literal text."""
+    """An HTML table whose cells are literal text, unless they are `Markup`."""
     cell = "padding:2px 14px 2px 0;vertical-align:top;text-align:left;border-bottom:1px solid #8883"
 
     def line(values: Sequence[Any], tag: str) -> str:
-        return (
-            "<tr>" + "".join(f'<{tag} style="{cell}">{escape(v)}</{tag}>' for v in values) + "</tr>"
-        )
+        texts = (v if isinstance(v, Markup) else escape(v) for v in values)
+        return "<tr>" + "".join(f'<{tag} style="{cell}">{t}</{tag}>' for t in texts) + "</tr>"
 
     body = line(header, "th") * bool(header) + "".join(line(row, "td") for row in rows)
     return f'<table style="border-collapse:collapse;font-size:13px;color:inherit">{body}</table>'

@@ -24,6 +24,7 @@ class Eigenvalues(Chart):
     def update(self, values: np.ndarray) -> None:
         colours = [WRONG if size > 1 + 1e-9 else KM for size in np.abs(values)]
         self._points.data = {"x": values.real.copy(), "y": values.imag.copy(), "colour": colours}
+        self._columns = lambda: {"real part": values.real, "imaginary part": values.imag}
 
 
 class Decay(Chart):
@@ -42,6 +43,7 @@ class Decay(Chart):
 
     def update(self, curve: xr.DataArray) -> None:
         self._line.data = {"x": curve.step.values, "y": np.maximum(curve.values, 1.1e-6)}
+        self._columns = lambda: {"step": curve.step.values, "RMS state difference": curve.values}
 
 
 class Activity(Chart):
@@ -61,3 +63,4 @@ class Activity(Chart):
     def update(self, state: np.ndarray, member: np.ndarray) -> None:
         self._line.data = {"x": np.arange(len(state)), "y": state.copy()}
         self._members.data = {"x": np.flatnonzero(member), "y": state[member]}
+        self._columns = lambda: {"frame": range(len(state)), "state": state, "in cluster": member}

@@ -34,25 +34,25 @@ class Elbow(Chart):
 
     def build(self) -> None:
         self.figure = plot = new_figure("centroids K", "SSE", y_range=DataRange1d(start=0))
-        self._curve, self._current = source("x", "y", "tip"), source("x", "y")
+        self._curve, self._current = source("x", "y", "key", "tip"), source("x", "y")
         plot.line(source=self._curve, color=NEUTRAL, line_width=1.5)
         plot.vspan("x", source=self._current, line_color=KM, line_dash="dotted")
-        self.points = plot.scatter(source=self._curve, size=9, color=NEUTRAL, hit_dilation=2)
+        self.marks = plot.scatter(source=self._curve, size=9, color=NEUTRAL)
         self._bend = source("x", "y")
         plot.scatter(source=self._bend, size=19, fill_color=None, line_color=NEUTRAL)
         plot.scatter(source=self._current, size=13, color=KM)
         plot.xaxis.ticker.update(min_interval=1, desired_num_ticks=4)
         short_numbers(plot.yaxis[0])
-        add_hover(plot, self.points)
+        add_hover(plot, self.marks)
 
     def update(self, sse: xr.DataArray) -> None:
-        self.n_clusters = sse.n_clusters.values.tolist()
-        bend = sse.attrs.get("suggested")
+        counts, bend = sse.n_clusters.values.tolist(), sse.attrs.get("suggested")
         tips = [
             f"K = {k}{' (the bend)' * (k == bend)}\nSSE {value:.4g}"
-            for k, value in zip(self.n_clusters, sse.values, strict=True)
+            for k, value in zip(counts, sse.values, strict=True)
         ]
-        self._curve.data = {"x": self.n_clusters, "y": sse.values, "tip": tips}
+        self._curve.data = {"x": counts, "y": sse.values, "key": counts, "tip": tips}
+        self._columns = lambda: {"centroids K": counts, "SSE": sse.values}
         at = sse.n_clusters.values == bend
         self._bend.data = {"x": sse.n_clusters.values[at], "y": sse.values[at]}
 
@@ -68,7 +68,7 @@ class FoldScores(Chart):
     key = MODEL_KEY
 
     def build(self) -> None:
-        self.figure = plot = new_figure("fold", "error", y_range=Range1d(0, 1))
+        self.figure = plot = new_figure("fold", "error", y_range=DataRange1d(start=0))
         self._bars = source("x", "km", "basic", "tip")
         bars = [
             plot.vbar(
@@ -83,9 +83,7 @@ class FoldScores(Chart):
     def update(self, km: xr.DataArray, basic: xr.DataArray | None = None) -> None:
         name = label_scores(self.figure.yaxis[0], km)
         other = np.full(len(km), np.nan) if basic is None else basic.values
-        # An automatic range never shrinks again once its tab has been closed and opened.
-        self.figure.y_range.end = 1.05 * float(np.nanmax([*km.values, *other, 0])) or 1
-        self.key = () if basic is None else self.key
+        self.key = () if basic is None else MODEL_KEY
         tips = [
             f"Fold {fold + 1}\n"
             + (
@@ -101,6 +99,7 @@ class FoldScores(Chart):
             "basic": other,
             "tip": tips,
         }
+        self._columns = lambda: {"fold": np.arange(len(km)) + 1} | _by_model(name, km.values, other)
 
 
 class Trail(Chart):
@@ -113,24 +112,25 @@ class Trail(Chart):
         self.figure = plot = new_figure(
             "setting tried", "error", x_range=Range1d(), y_range=DataRange1d(start=0)
         )
-        self._moves, self._best = source("x", "km", "basic", "tip"), source("x", "y")
+        self._moves, self._best = source("x", "y", "basic", "key", "tip"), source("x", "y")
         plot.line("x", "basic", source=self._moves, color=BASIC, line_alpha=0.6)
         plot.scatter("x", "basic", source=self._moves, color=BASIC, size=5)
-        plot.line("x", "km", source=self._moves, color=KM, line_width=1.5)
-        self.points = plot.scatter("x", "km", source=self._moves, color=KM, size=8, hit_dilation=2)
+        plot.line(source=self._moves, color=KM, line_width=1.5)
+        self.marks = plot.scatter(source=self._moves, color=KM, size=8)
         plot.scatter(source=self._best, size=17, fill_color=None, line_color=KM)
         plot.xaxis.ticker.min_interval = 1
         short_numbers(plot.yaxis[0])
         plot.y_range.range_padding = 0.25
-        add_hover(plot, self.points)
+        add_hover(plot, self.marks)
 
-    def update(self, errors: xr.DataArray, descriptions: Sequence[str]) -> None:
-        """`errors` is (settings, 2): the KM-ESN's and the basic ESN's."""
+    def update(self, errors: xr.DataArray, descriptions: Sequence[str], first: int = 1) -> None:
+        """`errors` is (settings, 2): the KM-ESN's and the basic ESN's. `first` numbers them."""
         name = label_scores(self.figure.yaxis[0], errors)
-        (km, basic), x = errors.values.T, np.arange(len(errors)) + 1
+        (km, basic), x = errors.values.T, np.arange(len(errors)) + first
         tips = [f"{shown(e, name)}\n{text}" for e, text in zip(km, descriptions, strict=True)]
-        self._moves.data = {"x": x, "km": km, "basic": basic, "tip": tips}
-        self.figure.x_range.update(start=0.3, end=10 * (len(x) // 10 + 1))
+        self._moves.data = {"x": x, "y": km, "basic": basic, "key": x, "tip": tips}
+        self._columns = lambda: {"try": x, "settings": descriptions} | _by_model(name, km, basic)
+        self.figure.x_range.update(start=first - 0.7, end=first - 1 + 10 * (len(x) // 10 + 1))
         best = np.argsort(km)[:1]
         self._best.data = {"x": x[best], "y": km[best]}
 
@@ -145,7 +145,7 @@ class RidgePath(Chart):
         self.figure = plot = new_figure("ridge α", "", x_axis_type="log", y_axis_type="log")
         self._folds, self._mean, self._current = (
             source("xs", "ys"),
-            source("x", "y", "tip"),
+            source("x", "y", "key", "tip"),
             source("x"),
         )
         for axis in plot.axis:
@@ -154,23 +154,34 @@ class RidgePath(Chart):
         plot.multi_line(source=self._folds, line_color=NEUTRAL, line_alpha=0.4)
         plot.vspan("x", source=self._current, line_color=KM, line_dash="dotted")
         plot.line(source=self._mean, color=KM, line_width=2)
-        self.points = plot.scatter(source=self._mean, color=KM, size=7, hit_dilation=2)
-        add_hover(plot, self.points)
+        self.marks = plot.scatter(source=self._mean, color=KM, size=7)
+        add_hover(plot, self.marks)
 
     def update(self, scores: xr.DataArray, current: float | None = None) -> None:
         name = label_scores(self.figure.yaxis[0], scores)
-        self.alphas, mean = scores.alpha.values, scores.mean("fold").values
+        alphas, mean = scores.alpha.values, scores.mean("fold").values
         values = np.clip(
             scores.values, 1e-12, 100 * np.nanmin(mean) + 1e-12
         )  # divergence leaves the chart
-        self._folds.data = {"xs": [self.alphas] * len(values), "ys": list(values)}
-        tips = [f"α = {a:.3g}\n{shown(m, name)}" for a, m in zip(self.alphas, mean, strict=True)]
+        self._folds.data = {"xs": [alphas] * len(values), "ys": list(values)}
+        tips = [f"α = {a:.3g}\n{shown(m, name)}" for a, m in zip(alphas, mean, strict=True)]
         self._mean.data = {
-            "x": self.alphas,
+            "x": alphas,
             "y": np.clip(mean, 1e-12, np.nanmax(values)),
+            "key": alphas,
             "tip": tips,
         }
         self._current.data = {"x": [current] if current else []}
+        self._columns = lambda: (
+            {"ridge α": scores.alpha.values, f"mean {name}": mean}
+            | {f"fold {fold + 1}": row for fold, row in enumerate(scores.values)}
+        )
+
+
+def _by_model(score: str, km: np.ndarray, basic: np.ndarray) -> dict[str, np.ndarray]:
+    if np.isnan(basic).all():
+        return {score: km}
+    return {f"KM-ESN {score}": km, f"basic ESN {score}": basic}
 
 
 def label_scores(axis: Any, scores: xr.DataArray) -> str:

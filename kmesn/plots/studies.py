@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from bokeh.palettes import Viridis256
 
@@ -51,19 +52,20 @@ class Landscape(Chart):
             _AXES.get(self.y or "", ("score", "linear", None)),
         )
         self.figure = plot = new_figure(x_label, y_label, x_axis_type=x_scale, y_axis_type=y_scale)
-        self._trials, self._best = source("x", "y", "colour", "tip"), source("x", "y")
-        self.points = plot.scatter(
+        self._trials, self._best = (
+            source("x", "y", "colour", "key", "rank", "tip"),
+            source("x", "y"),
+        )
+        self.marks = plot.scatter(
             source=self._trials,
             size=10 if self.y else 6,
             color="colour",
             line_color=None,
-            hit_dilation=1.5,
         )
         plot.scatter(source=self._best, size=18, fill_color=None, line_color=WRONG, line_width=2)
-        self._blank = plot.scatter([0.01, 1], [0, 1], alpha=0)  # gives the empty chart its axes
         plot.x_range.range_padding = plot.y_range.range_padding = 0.08 if self.y else 0.2
         short_numbers(plot.xaxis[0])
-        add_hover(plot, self.points)
+        add_hover(plot, self.marks, sort_by="rank")
 
     def update(self, results: xr.Dataset) -> None:
         name, steps = results.score.attrs["long_name"], results.step.values
@@ -72,8 +74,9 @@ class Landscape(Chart):
         keep = np.array([not isinstance(v, str) for v in results.get(self.x, results.step).values])
         if "scaling and radius" in steps and _AXES[self.x][2]:
             keep &= steps == _AXES[self.x][2]
-        keep = np.flatnonzero(keep)[np.argsort(-results.score.values[keep])]  # the best on top
-        self.trials, scores = results.trial.values[keep], results.score.values[keep]
+        keep = np.flatnonzero(keep)  # the best goes on top, and of equals the first
+        keep = keep[np.argsort(results.score.values[keep], kind="stable")[::-1]]
+        trials, scores = results.trial.values[keep], results.score.values[keep]
         # As in the paper, very bad trials are cut off so that the good ones can be told apart.
         cut = np.clip(scores, 1e-12, 5 * scores.min() + 1e-12) if len(scores) else scores
         x = results[self.x].values[keep].astype(float) if len(keep) else cut
@@ -86,13 +89,15 @@ class Landscape(Chart):
             self.key = [(shown(score, name), Viridis256[at]) for score, at in ends]
         tips = [
             f"Trial {trial}: {shown(score, name)}\n{_AXES[self.x][0]} {value:.3g}"
-            for trial, score, value in zip(self.trials, scores, x, strict=True)
+            for trial, score, value in zip(trials, scores, x, strict=True)
         ]
-        self._trials.data = {"x": x, "y": y, "colour": colours, "tip": tips}
-        if len(x):
-            self._blank.data_source.data = {"x": [], "y": []}
-        best = np.argsort(scores)[:1]
-        self._best.data = {"x": x[best], "y": y[best]}
+        marks = {"x": x, "y": y, "colour": colours, "tip": tips}
+        self._trials.data = marks | {"key": trials, "rank": np.arange(len(x))[::-1].copy()}
+        self._best.data = {"x": x[-1:], "y": y[-1:]}
+        settings = {_AXES[axis][0]: at for axis, at in ((self.x, x), (self.y, y)) if axis}
+        self._columns = lambda: pd.DataFrame(
+            {"trial": trials} | settings | {name: scores}
+        ).sort_values("trial")
 
 
 class Comparison(Rendered):
@@ -124,6 +129,7 @@ class Comparison(Rendered):
         )
 
     def finish(self, plot: Any) -> None:
+        self._columns = self._scores.to_series().rename(self._scores.long_name).reset_index
         plot.xaxis.ticker = self._ticks.tolist()
         short_numbers(plot.xaxis[0])
         label_scores(plot.yaxis[0], self._scores)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from bokeh.models import (
     AllLabels,
     ColumnDataSource,
@@ -43,7 +44,9 @@ class Chart:
     caption = ""  # what to look for
     key: Key = ()  # (name, colour) pairs
     figure: Any
+    marks: Any = None  # the renderer that `on_pick` chooses from
     update: Any
+    _columns: Callable[[], Any] = dict  # `update` sets it; few tables are ever asked for
 
     def __init__(self, *result: Any, **options: Any) -> None:
         self.build()
@@ -53,33 +56,41 @@ class Chart:
     def build(self) -> None:
         raise NotImplementedError
 
+    def table(self) -> pd.DataFrame:
+        """The numbers that the chart shows."""
+        return pd.DataFrame(self._columns())
+
     def named(self, title: str, caption: str) -> Self:
         self.title, self.caption = title, caption
         return self
 
     def heading(self) -> str:
         """The title, caption and key as HTML."""
-        swatches = "".join(
-            f'<span style="white-space:nowrap;margin-left:9px"><i style="display:inline-block;'
-            f'width:9px;height:9px;border-radius:2px;background:{colour}"></i> '
-            f"{escape(name)}</span> "
-            for name, colour in list(self.key)[:10]
-        )
-        return (
-            f'<div style="font-size:14px;font-weight:600">{escape(self.title)}</div>'
-            f'<div style="font-size:12px;line-height:1.35"><span style="opacity:.72">'
-            f"{escape(self.caption)}</span> {swatches}</div>"
-        )
+        return heading(self.title, self.caption, self.key)
 
     def __panel__(self) -> Any:
         import panel as pn
 
-        heading = pn.pane.HTML(self.heading(), disable_math=True, sizing_mode="stretch_width")
+        top = pn.pane.HTML(self.heading(), disable_math=True, sizing_mode="stretch_width")
         plot = pn.pane.Bokeh(self.figure, sizing_mode="stretch_both")
-        return pn.Column(heading, plot, height=360, max_width=760, sizing_mode="stretch_width")
+        return pn.Column(top, plot, height=360, max_width=760, sizing_mode="stretch_width")
 
     def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
         return self.__panel__()._repr_mimebundle_(include, exclude)
+
+
+def heading(title: str, caption: str, key: Key = (), more: str = "") -> str:
+    swatches = "".join(
+        f'<span style="white-space:nowrap;margin-right:6px"><i style="display:inline-block;'
+        f'width:9px;height:9px;border-radius:2px;background:{colour}"></i> '
+        f"{escape(shortened(name, 30))}</span> "
+        for name, colour in list(key)[:10]
+    )
+    return (
+        f'<div style="font-size:14px;font-weight:600">{escape(title)}</div>'
+        f'<div style="font-size:12px;line-height:1.35"><span style="opacity:.72;margin-right:6px">'
+        f"{escape(caption)}</span> {swatches}{more}</div>"
+    )
 
 
 def escape(text: Any) -> str:
@@ -104,6 +115,9 @@ def new_figure(x_label: str | None = None, y_label: str | None = None, **options
 
 def styled(plot: Any, x_label: str | None, y_label: str | None) -> Any:
     plot.update(toolbar_location=None, sizing_mode="stretch_both", min_height=80)
+    # A range that the browser reported would count as fixed the next time that it is drawn.
+    for part in (plot, plot.x_range, plot.y_range, *plot.axis, *plot.grid):
+        part.syncable = False
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None)
     for grid in plot.grid:
         grid.update(grid_line_color=NEUTRAL, grid_line_alpha=0.18, visible=grid.dimension == 1)
@@ -119,7 +133,7 @@ def styled(plot: Any, x_label: str | None, y_label: str | None) -> Any:
             )
             axis.update(major_tick_out=0, major_label_standoff=4)
             for part in ("axis_label", "major_label"):
-                look = {"font": FONT, "font_size": "11px", "color": NEUTRAL}
+                look = {"font": FONT, "font_size": "12px", "color": NEUTRAL}
                 axis.update(**{f"{part}_text_{name}": value for name, value in look.items()})
     return plot
 
@@ -129,25 +143,9 @@ def source(*columns: str) -> ColumnDataSource:
 
 
 def add_hover(plot: Any, *renderers: Any, **options: Any) -> None:
-    """Show the `tip` column. Bokeh inserts it as text, never as HTML."""
+    """Show one mark's `tip` column. Bokeh inserts it as text, never as HTML."""
     tip = '<div style="white-space:pre-line;max-width:280px">@tip</div>'
-    plot.add_tools(HoverTool(renderers=list(renderers), tooltips=tip, **options))
-
-
-def on_pick(plot: Any, renderer: Any, callback: Any) -> None:
-    """Call `callback` with the index of the glyph that is clicked."""
-    from bokeh.models import TapTool
-
-    renderer.update(selection_glyph=None, nonselection_glyph=None)
-    plot.add_tools(TapTool(renderers=[renderer]))
-    selected = renderer.data_source.selected
-
-    def picked(attr: str, old: Any, new: Any) -> None:
-        if len(new):
-            selected.indices = []
-            callback(int(new[0]))
-
-    selected.on_change("indices", picked)
+    plot.add_tools(HoverTool(renderers=list(renderers), tooltips=tip, limit=1, **options))
 
 
 def name_ticks(axis: Any, names: dict[Any, str]) -> None:

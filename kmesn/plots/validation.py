@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from bokeh.models import DataRange1d, Range1d, Slope
 
@@ -14,6 +15,7 @@ from .style import (
     NEUTRAL,
     WRONG,
     Chart,
+    Key,
     add_hover,
     class_colour,
     name_ticks,
@@ -47,6 +49,7 @@ class SchemeDiagram(Chart):
             "y": folds.fold.values + 1,
             "colour": [KM if validates else _TRAIN for validates in folds.validates.values],
         }
+        self._columns = folds.assign(fold=folds.fold + 1).to_dataframe
 
 
 class Confusion(Chart):
@@ -58,8 +61,8 @@ class Confusion(Chart):
 
     def build(self) -> None:
         self.figure = plot = new_figure("predicted", "true", x_range=Range1d(), y_range=Range1d())
-        self._cells = source("x", "y", "colour", "alpha", "text", "tip")
-        self.cells = plot.rect(
+        self._cells = source("x", "y", "colour", "alpha", "text", "key", "tip")
+        self.marks = plot.rect(
             "x",
             "y",
             0.96,
@@ -79,21 +82,25 @@ class Confusion(Chart):
             padding=(1, 3),
         )
         plot.grid.visible = False
-        add_hover(plot, self.cells)
+        add_hover(plot, self.marks)
 
     def update(self, counts: xr.DataArray, names: Sequence[str] | None = None) -> None:
         names, n, table = names or list(map(str, counts.actual.values)), len(counts), counts.values
         true, predicted = np.nonzero(table)
-        self.pairs = list(zip(true.tolist(), predicted.tolist(), strict=True))
+        pairs = list(zip(true.tolist(), predicted.tolist(), strict=True))
         shares = table[true, predicted] / table.sum(axis=1)[true]
         self._cells.data = {
             "x": predicted,
+            "key": [f"{t},{p}" for t, p in pairs],
             "y": true,
-            "colour": [KM if t == p else WRONG for t, p in self.pairs],
+            "colour": [KM if t == p else WRONG for t, p in pairs],
             "alpha": 0.15 + 0.8 * np.sqrt(shares),
-            "text": [f"{table[pair]:,}" for pair in self.pairs],
-            "tip": [f"{names[t]}, taken for {names[p]}: {table[t, p]:,}" for t, p in self.pairs],
+            "text": [f"{table[pair]:,}" for pair in pairs],
+            "tip": [f"{names[t]}, taken for {names[p]}: {table[t, p]:,}" for t, p in pairs],
         }
+        self._columns = lambda: pd.DataFrame(table, names, names).reset_index(
+            names="true \\ predicted", allow_duplicates=True
+        )
         if self.figure.tags != list(names):
             self.figure.tags, self._numbers.visible = list(names), n <= 12
             self.figure.x_range.update(start=-0.5, end=n - 0.5)
@@ -121,6 +128,7 @@ class Agreement(Chart):
             output=0, sample=slice(None, None, 1 + validation.sizes["sample"] // _MOST_POINTS)
         )
         self._points.data = {"x": some.actual.values, "y": some.predicted.values}
+        self._columns = lambda: {"true": some.actual.values, "predicted": some.predicted.values}
 
 
 class Backtest(Chart):
@@ -152,6 +160,12 @@ class Backtest(Chart):
             for axis, column in (("xs", steps), ("ys", predicted))
         }
         _fit_range(self.figure.y_range, values)
+        self._columns = lambda: {
+            "fold": folds + 1,
+            "step": steps,
+            "series": series[steps, channel],
+            "forecast": predicted,
+        }
 
 
 class Forecast(Chart):
@@ -162,7 +176,7 @@ class Forecast(Chart):
         "The band would have held 90% of the validation errors. A useful model beats both "
         "baselines."
     )
-    key = (
+    key: Key = (
         ("series", NEUTRAL),
         ("ESN", KM),
         ("last value", class_colour(2)),
@@ -190,11 +204,16 @@ class Forecast(Chart):
         self._lines.data = {
             "xs": [np.arange(len(known)) - len(past) + 1] + [ahead] * (len(lines) - 1),
             "ys": lines,
-            "colour": [colour for _, colour in self.key[: len(lines)]],
+            "colour": [colour for _, colour in type(self).key[: len(lines)]],
             "width": [1.3, 2.4, 1.2, 1.2][: len(lines)],
         }
         self._band.data = {"x": ahead, "y1": one.lower.values, "y2": one.upper.values}
         _fit_range(self.figure.y_range, known, margin=0.6)
+        self.key = type(self).key[: len(lines)]
+        self._columns = lambda: (
+            {"time": one.time.values, "lower": one.lower.values, "upper": one.upper.values}
+            | dict(zip(one.model.values.tolist(), one.forecast.values, strict=True))
+        )
 
 
 def _fit_range(y_range: Any, values: np.ndarray, margin: float = 0.2) -> None:

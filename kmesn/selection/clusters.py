@@ -13,6 +13,7 @@ from ..estimators.base import ESN
 from ..estimators.settings import check_setting
 from ..estimators.stages import InputLayer, Stages
 from ..estimators.supervised import ESNClassifier
+from .splitting import plan
 
 
 def elbow(X: Any, n_clusters: Any, model: ESN | None = None, **settings: Any) -> xr.DataArray:
@@ -93,6 +94,19 @@ def describe_clusters(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
         counts = np.bincount(assigned.astype(int) * c + labels, minlength=k * c).reshape(k, c)
         result["count"] = xr.DataArray(counts, {"cluster": range(k), "label": targets.classes})
     return result
+
+
+def usable_clusters(model: ESN, stages: Stages, cv: Any = None, strict: bool = False) -> int:
+    """The model's K, or as many distinct frames as a fit, or the poorest fold of `cv`, sees."""
+    model, k = model._seeded(), model.n_clusters or model.n_reservoir
+    with engine_threads():
+        if cv is None:
+            resolved = [model._resolved(stages)]
+        else:
+            shared, folds = plan(model, stages, cv)
+            own = range(len(folds) if strict else 0)
+            resolved = [shared, *(shared._resolved(stages, folds.seen_by(fold)) for fold in own)]
+        return min(len(stages.centroids(m._input_spec, k, m.random_state)) for m in resolved)
 
 
 def input_layer(model: ESN, stages: Stages) -> InputLayer:

@@ -55,6 +55,7 @@ def compare(
     settings: dict[str, dict[str, Any]] | None = None,
     test: Any = None,
     groups: Any = None,
+    strict: bool = False,
     progress: Progress = True,
 ) -> xr.Dataset:
     """The basic ESN, the dense KM-ESN and the sparse KM-ESN over sizes and paired seeds.
@@ -68,6 +69,8 @@ def compare(
         own, a kind is `matched` to `model`.
     test : (X_test, y_test), or the rest of a series
         Score on this in place of cross-validation.
+    cv, groups, strict
+        As in `cross_validate`.
 
     Returns
     -------
@@ -90,13 +93,13 @@ def compare(
 
     stages = model._stages(X, y, groups=groups)
     axes: dict[str, list[Any]] = {"kind": list(kinds), "n_reservoir": list(sizes)}
-    errors = _paired(model, stages, cv, axes, changes, seeds, "error", test, progress)
+    errors = _paired(model, stages, cv, strict, axes, changes, seeds, "error", test, progress)
     result = errors.to_dataset(name="error").assign_attrs(errors.attrs, n_clusters=k)
     for name in ("mean", "min", "max"):
         result[name] = getattr(errors, name)("seed")
     if "basic" in kinds:
-        result["difference"], margin = _mean_and_margin(
-            errors - errors.sel(kind="basic", drop=True)
+        result["difference"], margin = mean_and_margin(
+            errors - errors.sel(kind="basic", drop=True), "seed"
         )
         result["low"], result["high"] = result.difference - margin, result.difference + margin
     return result
@@ -111,6 +114,7 @@ def grow_clusters(
     n_clusters: Sequence[int] | None = None,
     seeds: int | Sequence[int] = 3,
     groups: Any = None,
+    strict: bool = False,
     progress: Progress = True,
 ) -> xr.DataArray:
     """Where more centroids stop paying, so that only the reservoir should grow.
@@ -123,7 +127,7 @@ def grow_clusters(
     axes = {"n_clusters": sorted(halvings if n_clusters is None else n_clusters)}
     stages, scoring = model._stages(X, y, groups=groups), checked_scoring(None, model)
     scores = _paired(
-        model, stages, cv, axes, lambda k: {"n_clusters": k}, seeds, scoring, None, progress
+        model, stages, cv, strict, axes, lambda k: {"n_clusters": k}, seeds, scoring, None, progress
     )
     mean = scores.mean("seed")
     return scores.assign_attrs(enough=int(mean.n_clusters[mean <= 1.02 * mean.min()][0]))
@@ -133,6 +137,7 @@ def _paired(
     model: ESN,
     stages: Stages,
     cv: Any,
+    strict: bool,
     axes: dict[str, list[Any]],
     changes: Any,
     seeds: int | Sequence[int],
@@ -147,7 +152,7 @@ def _paired(
     model = model._seeded()
     cv = reusable(cv, model, stages) if test is None else None
     jobs = [
-        (model, changes(*rest) | {"random_state": seed}, cv, scoring)
+        (model, changes(*rest) | {"random_state": seed}, cv, strict, scoring)
         for seed, *rest in product(*axes.values())
     ]
     scores = np.full(len(jobs), np.nan)
@@ -169,16 +174,18 @@ def _paired(
 
 
 def _score(data: tuple[Stages, Any], job: tuple[Any, ...]) -> float:
-    (stages, test), (base, changes, cv, scoring) = data, job
+    (stages, test), (base, changes, cv, strict, scoring) = data, job
     model = matched(base, stages, cv=cv, **changes)
     if cv is not None:
-        return float(fold_mean(validate(model, stages, cv).fits.scores[scoring][:, 0]))
+        fits = validate(model, stages, cv, strict=strict).fits
+        return float(fold_mean(fits.scores[scoring][:, 0]))
     model._fit(stages)
     return model.error(test) if isinstance(model, ESNForecaster) else model.error(*test)
 
 
-def _mean_and_margin(values: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    n, mean = values.count("seed"), values.mean("seed")
+def mean_and_margin(values: xr.DataArray, over: str) -> tuple[xr.DataArray, xr.DataArray]:
+    """The mean over a dimension, and half the width of its 95% t-interval."""
+    n, mean = values.count(over), values.mean(over)
     freedom = (n - 1).where(n > 1)
-    variance = ((values - mean) ** 2).sum("seed") / freedom
+    variance = ((values - mean) ** 2).sum(over) / freedom
     return mean, freedom.copy(data=stats.t.ppf(0.975, freedom)) * np.sqrt(variance / n)

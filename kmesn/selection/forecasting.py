@@ -11,8 +11,8 @@ from scipy.ndimage import uniform_filter1d
 
 from ..estimators.forecaster import ESNForecaster, block_variance
 from ..estimators.readouts import nrmse, prediction_nrmse
-from .splitting import default_cv
-from .validation import validate
+from .splitting import default_cv, reusable
+from .validation import final_model, validate
 
 
 def forecast(
@@ -23,6 +23,8 @@ def forecast(
     level: float = 0.9,
     season: int | None = None,
     cv: Any = None,
+    strict: bool = False,
+    final: str = "retrain",
     actual: Any = None,
 ) -> xr.Dataset:
     """Fit `model` to `series`, continue it, and say how far to trust that.
@@ -35,6 +37,8 @@ def forecast(
         The period of the last-season baseline. By default it is the model's or the data set's.
     cv : scheme
         By default, up to 20 accumulative forecasts of `horizon` steps in the series' second half.
+    strict, final
+        As in `fit_cv`.
     actual : array
         What really followed, to add `test_nrmse`.
 
@@ -49,12 +53,13 @@ def forecast(
     if season is not None and not (isinstance(season, Integral) and season >= 1):
         raise ValueError(f"season must be a whole number of at least 1, not {season!r}.")
     stages = model._stages(series)
-    fitted = model._seeded()._fit(stages)
+    model = model._seeded()
+    cv = reusable(default_cv(model, stages, horizon) if cv is None else cv, model, stages)
+    fitted = final_model(model, stages, cv, final, strict)
     (values,) = stages.data.arrays
     predicted = np.reshape(np.asarray(fitted.predict(horizon)), (horizon, -1))
     season = season or fitted.settings_["season"] or getattr(stages.dataset, "season", None)
-    cv = default_cv(fitted, stages, horizon) if cv is None else cv
-    blocks = [(s, out[:, 0]) for s, out in validate(fitted, stages, cv).fits.outputs]
+    blocks = [(s, out[:, 0]) for s, out in validate(model, stages, cv, strict=strict).fits.outputs]
 
     def methods(esn: np.ndarray, start: int) -> list[np.ndarray]:
         return [esn, *baselines(values[:start], len(esn), season).values()]

@@ -6,13 +6,14 @@ A scheme divides *units*: the sequences of a set, their groups, or the steps of 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import maximum_filter1d
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
 
 Span = tuple[int, int]
@@ -31,8 +32,8 @@ class Scheme:
     gap : int
         Units between training and validation that neither uses.
     stratify : bool or None
-        Spread each class evenly, if each sequence has one label. None does so where the order of
-        the sequences plays no part: in KFold and SingleSplit, without a gap.
+        Spread each class evenly, if each sequence has one label. None does so in KFold and
+        SingleSplit. A gap then lies around each validated sequence.
     shuffle, random_state
         Put the sequences in a seeded random order first.
     over : "auto", "sequences" or "time"
@@ -72,7 +73,7 @@ class Scheme:
         """Yield each fold's (train, validation) indices into `X`."""
         # The rows of a 2-D X are time steps, which keep their order unless told otherwise.
         steps = self.over == "time" or (self.over == "auto" and _is_one_series(X))
-        wanted = self._stratifies and not self.gap and not steps
+        wanted = self._stratifies and not steps
         classes = (
             _class_numbers(y) if (wanted if self.stratify is None else self.stratify) else None
         )
@@ -82,7 +83,15 @@ class Scheme:
         if unit_of.min() < 0:
             raise ValueError(f"The group of sequence {unit_of.argmin()} is missing.")
         noun = "groups" if groups is not None else "steps" if steps else "sequences"
-        yield from self._split_units(unit_of, classes, noun)
+        if classes is None or not self.gap:
+            yield from self._split_units(unit_of, classes, noun)
+            return
+        for train, validation in replace(self, gap=0)._split_units(unit_of, classes, noun):
+            validated = np.bincount(unit_of[validation], minlength=unit_of.max() + 1) > 0
+            near = maximum_filter1d(validated, 2 * min(self.gap, len(validated)) + 1)
+            if near[unit_of[train]].all():
+                raise self._nothing_to_train_on(len(validated), noun)
+            yield train[~near[unit_of[train]]], validation
 
     def spans(self, n: int, noun: str = "steps") -> list[Split]:
         """Each fold's training and validation (start, stop) ranges among `n` ordered units."""
@@ -101,8 +110,14 @@ class Scheme:
             )
         splits = [([s for s in self._train(block, n) if s[0] < s[1]], [block]) for block in blocks]
         if not all(train for train, _ in splits):
-            raise ValueError(f"cv={self!r} leaves a fold none of the {n} {noun} to train on.")
+            raise self._nothing_to_train_on(n, noun)
         return splits
+
+    def _nothing_to_train_on(self, n: int, noun: str) -> ValueError:
+        return ValueError(
+            f"cv={self!r} leaves a fold none of the {n} {noun} to train on. Use a smaller gap or "
+            "shorter blocks."
+        )
 
     def _split_units(
         self, unit_of: np.ndarray, classes: np.ndarray | None, noun: str

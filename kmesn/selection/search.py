@@ -45,7 +45,7 @@ class Search(BaseEstimator):
     ----------
     estimator : ESNClassifier, ESNRegressor or ESNForecaster
         Gives the settings that are not searched.
-    cv, scoring, final, alpha_per_fold
+    cv, scoring, final, alpha_per_fold, strict
         As in `fit_cv`. With `alpha_per_fold`, a setting scores what each fold's best ridge does.
     refit : bool
         Whether to fit `best_estimator_`.
@@ -72,13 +72,14 @@ class Search(BaseEstimator):
     scoring: str | None = None
     final: str = "retrain"
     alpha_per_fold: bool = False
+    strict: bool = False
     refit: bool = True
     random_state: int | None = 0
     progress: Progress = True
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Run the trials. `X` and `y` are as for the estimator's `fit`."""
-        check_final(self.final)  # now, rather than after all trials
+        check_final(self.final, self.strict)  # now, rather than after all trials
         model = self.estimator._seeded()
         stages = model._stages(X, y, groups=groups)
         self._scoring, self._error_name = (
@@ -89,7 +90,7 @@ class Search(BaseEstimator):
         self._paths: list[list[Params]] = []
         self._best, self._score_to_beat = (np.inf, 0), np.inf
         model, cv = self._prepare(model, stages)
-        rng = np.random.default_rng(self.random_state)
+        self.base_estimator_, rng = model, np.random.default_rng(self.random_state)
 
         def collect(job: _Job, scores: dict[str, np.ndarray]) -> None:
             self._record(step, job.path, scores)
@@ -97,11 +98,11 @@ class Search(BaseEstimator):
 
         with Trials(stages, self._n_trials(stages), type(self).__name__, self.progress) as trials:
             for step, candidates in self._steps(model, stages, rng):  # noqa: B007
-                jobs = [_Job(model, cv, path) for path in _ridge_paths(candidates)]
+                jobs = [_Job(model, cv, self.strict, path) for path in _ridge_paths(candidates)]
                 if not self._trials:  # so that K-Means and the projection travel with the data
                     _warm_up(jobs[0], stages)
                 trials.run(_score, jobs, collect)
-        self.interrupted_, self.base_estimator_ = trials.interrupted, model
+        self.interrupted_ = trials.interrupted
         if self.refit:
             with after(trials):
                 self.best_estimator_ = self._final_model(model, stages, cv)
@@ -179,6 +180,7 @@ class Search(BaseEstimator):
             final=self.final,
             alpha_per_fold=self.alpha_per_fold,
             scoring=self.scoring,
+            strict=self.strict,
         )
 
 
@@ -282,6 +284,7 @@ def draws(space: dict[str, Any], n: int, rng: np.random.Generator) -> list[Param
 class _Job:
     model: ESN
     cv: Any
+    strict: bool
     path: list[Params]  # settings that differ in alpha alone
 
 
@@ -296,7 +299,7 @@ def _ridge_paths(candidates: list[Params]) -> list[list[Params]]:
 def _score(stages: Stages, job: _Job) -> dict[str, np.ndarray]:
     model = job.model.variant(**job.path[0])
     alphas = [params.get("alpha", model.alpha) for params in job.path]
-    return validate(model, stages, job.cv, alphas).fits.scores
+    return validate(model, stages, job.cv, alphas, job.strict).fits.scores
 
 
 def _warm_up(job: _Job, stages: Stages) -> None:

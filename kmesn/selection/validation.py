@@ -29,6 +29,7 @@ class Validation:
     model: Any
     folds: Folds
     fits: FoldFits
+    fold_models: list[Any]  # the same model in each fold, unless each has its own centroids
 
 
 def validate(
@@ -44,18 +45,16 @@ def validate(
     with resolved._threads(stages.data):
         path = resolved._alphas() if alphas is None else _ridge_path(alphas)
         if not strict:
-            return Validation(
-                resolved, folds, resolved._fit_folds(stages, folds, path, keep_outputs)
-            )
+            fits = resolved._fit_folds(stages, folds, path, keep_outputs)
+            return Validation(resolved, folds, fits, [resolved] * len(folds))
         if folds.leave_one_out:
             raise ValueError('strict=True needs real folds, not cv="loo".')
+        models = [resolved._resolved(stages, folds.seen_by(fold)) for fold in range(len(folds))]
         parts = [
-            resolved._resolved(stages, folds.seen_by(fold))._fit_folds(
-                stages, folds.only(fold), path, keep_outputs
-            )
-            for fold in range(len(folds))
+            own._fit_folds(stages, folds.only(fold), path, keep_outputs)
+            for fold, own in enumerate(models)
         ]
-        return Validation(resolved, folds, FoldFits.joined(parts))
+        return Validation(resolved, folds, FoldFits.joined(parts), models)
 
 
 def cross_validate(
@@ -114,6 +113,7 @@ def fit_cv(
     alpha_per_fold: bool = False,
     scoring: str | None = None,
     groups: Any = None,
+    strict: bool = False,
 ) -> Model:
     """Cross-validate, choose the ridge value, and return a fitted copy with `cv_results_`.
 
@@ -128,18 +128,18 @@ def fit_cv(
 
     The other parameters are those of `cross_validate`.
     """
-    check_final(final)
+    check_final(final, strict)
     stages = model._stages(X, y, groups=groups)
-    validation = validate(model, stages, cv, alphas)
+    validation = validate(model, stages, cv, alphas, strict)
     fits, folds = validation.fits, np.arange(len(validation.folds))
     scores = fits.scores[checked_scoring(scoring, model)]
     chosen = np.full(len(folds), np.argmin(fold_mean(scores.T)))
     if alpha_per_fold:
         chosen = np.where(np.isnan(scores[:, 0]), chosen, scores.argmin(axis=1))
     weights, alpha = fits.weights[folds, chosen], fits.alphas[folds, chosen]
+    best = int(np.nanargmin(scores[folds, chosen])) if final == "best" else 0
     if final == "best":
-        best = [np.nanargmin(scores[folds, chosen])]
-        weights, alpha = weights[best], alpha[best]
+        weights, alpha = weights[[best]], alpha[[best]]
     fitted = model.variant(random_state=validation.model.random_state)
     if alphas is not None:
         fitted.alpha = float(alpha[0] if np.ptp(alpha) == 0 else alpha.mean())
@@ -147,14 +147,26 @@ def fit_cv(
         fitted._fit(stages)
     else:
         with engine_threads():
-            fitted._adopt(validation.model, stages, weights.mean(axis=0), alpha.mean())
-    fitted.cv_results_ = _labelled(validation, stages, alphas is not None, False, False)
+            fitted._adopt(validation.fold_models[best], stages, weights.mean(axis=0), alpha.mean())
+    fitted.cv_results_ = _labelled(validation, stages, alphas is not None, strict, False)
     return fitted
 
 
-def check_final(final: str) -> None:
+def final_model(model: Model, stages: Stages, cv: Any, final: str, strict: bool) -> Model:
+    """As `fit_cv`, but without the validation where the model does not depend on it."""
+    if final == "retrain":
+        return model.variant()._fit(stages)
+    return fit_cv(model, stages, cv=cv, final=final, strict=strict)
+
+
+def check_final(final: str, strict: bool) -> None:
     if final not in FINAL_MODELS:
         raise ValueError(f"final must be one of {FINAL_MODELS}, not {final!r}.")
+    if strict and final == "average":
+        raise ValueError(
+            "Folds with centroids of their own can't be averaged. Set strict=False, or "
+            'final="retrain".'
+        )
 
 
 def checked_scoring(scoring: str | None, model: ESN) -> str:

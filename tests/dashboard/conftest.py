@@ -41,3 +41,18 @@ def stream():
     """A simulated sensor stream with a numeric target that needs memory."""
     a, b = np.random.default_rng(0).normal(size=(2, 600)).round(3)
     return pd.DataFrame({"a": a, "b": b, "target": (a * 0.7 + np.roll(b, 1)).round(3)})
+
+
+@pytest.fixture
+def gestures():
+    """Makes a long table of simulated gestures, whose ids are no row numbers."""
+
+    def make(seed):
+        rng, steps, parts = np.random.default_rng(seed), np.arange(20), []
+        for number in range(30):
+            wave = np.sin(steps * (0.3 + 0.1 * (number % 3)))[:, None] + rng.normal(size=(20, 2))
+            columns = {"id": f"take-{seed}{number:02}", "time": steps, "label": "abc"[number % 3]}
+            parts.append(pd.DataFrame(columns | {"u": wave[:, 0], "v": wave[:, 1]}))
+        return pd.concat(parts).round(3)
+
+    return make

@@ -1,156 +1,129 @@
-"""What all views share: parts that follow the settings, dim while stale, and explain failures."""
+"""What all views share: parts that follow the experiment, dim while stale, and explain failures."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-import numpy as np
-import panel as pn
-
-from ...inspection.clips import clips
+from ...plots import Chart
+from ...plots.picking import on_pick
+from ...plots.style import NEUTRAL
+from ..browser import Saver
 from ..choices import LABELLED
 from ..experiment import Experiment
-from ..jobs import Job, Report
-from ..parts import Card, banner, text
+from ..follower import Follower, Question
+from ..parts import Card, ChartCard, Headline, banner, column, text
 from ..store import Store
-from .clip_player import ClipPlayer
+from ..widgets import Control, menu
+
+_NO_TARGETS = (
+    "This data has no targets, so there is nothing to score. Load it with a target, or as a series "
+    "to forecast, in the Data tab."
+)
 
 
-@dataclass
-class _Follower:
-    job: Job
-    compute: Callable[[Experiment], Any]
-    key: Callable[[Experiment], Hashable]
-    estimate: bool
-    requested: Any = None
+class _Followed(NamedTuple):
+    follower: Follower
+    ask: Callable[[], Question]
+    parts: tuple[Card | Headline, ...]
 
 
-class View(pn.viewable.Viewer):
+class View:
     """`build` returns the content, and says through `follow` what each part is computed from."""
 
     needs_targets = False
 
     def __init__(self, store: Store) -> None:
-        super().__init__()
-        self.store, self.workspace = store, store.experiment.workspace
+        self.store, self.screen, self.workspace = store, store.screen, store.experiment.workspace
         self.data, self.names = self.workspace.data, self.workspace.class_names
-        self.labelled, self.visible = self.data.task in LABELLED, False
-        self._followers: list[_Follower] = []
-        self._jobs: list[Job] = []
-        self._problems: dict[Job, str] = {}
-        self._player: ClipPlayer | None = None
-        self._banner = text(visible=False)
-        if self.needs_targets and not self.labelled:
-            content = [
-                text(
-                    banner(
-                        "This data has no targets, so there is nothing to score. Load it with a "
-                        "target, or as a series to forecast, in the Data tab.",
-                        "#868E96",
-                    )
-                )
-            ]
-        else:
-            content = self.build()
-        self._layout = pn.Column(
-            self._banner, *content, sizing_mode="stretch_width", margin=0, styles={"gap": "8px"}
-        )
-
-    def __panel__(self) -> pn.Column:
-        return self._layout
+        self.labelled = self.data.task in LABELLED
+        self.saver = Saver()
+        self.note = ""  # about the results on show
+        self._followed: list[_Followed] = []
+        self._controls: list[Control] = []
+        self._banner = text()
+        self._empty = self.needs_targets and not self.labelled
+        content = [text(banner(_NO_TARGETS, NEUTRAL))] if self._empty else self.build()
+        self.panel = column(self._banner, *content, self.saver)
 
     def build(self) -> list[Any]:
         raise NotImplementedError
 
-    def job(
-        self,
-        show: Callable[[Any], None],
-        *cards: Card,
-        long: bool = False,
-        busy: Callable[[bool], Any] | None = None,
-    ) -> Job:
-        """Work whose result goes to `show`, and whose `cards` are dimmed while it is stale."""
+    def draw(self) -> None:
+        """Show what takes no work. It is called after each change to the store."""
 
-        def shown(result: Any) -> None:
-            show(result)
-            for card in cards:
-                card.refresh()
-
-        def status(working: bool, message: str) -> None:
-            for card in cards:
-                card.dim(bool(message) or (working and not long))
-            self._problems[job] = message
-            self.explain(next(filter(None, self._problems.values()), ""))
-            if busy:
-                busy(working)
-
-        job = Job(self.store.screen, shown, status, long)
-        self._jobs.append(job)
-        return job
+    def show(self, visible: bool) -> None:
+        """Only a visible view computes."""
+        self.panel.visible = visible
+        if not visible or self._empty:
+            for followed in self._followed:
+                followed.follower.pause()
+            return
+        for followed in self._followed:
+            followed.follower.ask(followed.ask())
+        for control in self._controls:
+            control.refresh()
+        self.draw()
+        self._mark_stale_parts()
 
     def follow(
         self,
-        compute: Callable[[Experiment], Any],
-        show: Callable[[Experiment, Any], Any],
-        *cards: Card,
-        key: Callable[[Experiment], Hashable] = Experiment.key,
+        compute: Callable[..., Any],
+        show: Callable[..., Any],
+        *parts: Card | Headline,
+        on: Callable[[Experiment], Experiment] = lambda experiment: experiment,
+        also: Callable[[], tuple[Any, ...]] = tuple,
         estimate: bool = False,
-        busy: Callable[[bool], Any] | None = None,
     ) -> None:
-        """Call `compute` in the background whenever `key` changes, and `show` with its result.
+        """Keep ``show(compute(e, *more), e, *more)`` up to date.
 
-        With `estimate`, large data is first answered from a sample; see `is_estimate`.
+        `on` leaves of the experiment what matters to it, and `also` gives the further arguments.
+        With `estimate`, large data is first answered from a sample.
         """
-        job = self.job(lambda pair: show(*pair), *cards, busy=busy)
-        self._followers.append(_Follower(job, compute, key, estimate))
 
-    def is_estimate(self, experiment: Experiment) -> bool:
-        return experiment.workspace is not self.workspace
+        def rough(question: Question) -> Question:
+            return (question[0].estimated(), *question[1:]) if estimate else question
 
-    def refresh(self, *_: Any) -> None:
-        experiment = self.store.experiment
-        if self.visible and self._player:
-            self._player.refresh()
-        for follower in self._followers if self.visible else ():
-            if (wanted := (follower.key(experiment),)) != follower.requested:
-                follower.requested = wanted
-                follower.job.submit(_work(follower, experiment))
+        follower = Follower(self.screen, compute, show, lambda: self.show(True), rough)
+        self._followed.append(
+            _Followed(follower, lambda: (on(self.store.experiment), *also()), parts)
+        )
 
-    def set_visible(self, visible: bool) -> None:
-        self.visible = visible
-        for follower in self._followers:
-            if not visible and follower.job.busy:
-                follower.requested = None
-                follower.job.cancel()
-        self.refresh()
+    def card(
+        self, chart: Chart, *content: Any, span: tuple[int, int] = (4, 1), corner: Any = None
+    ) -> ChartCard:
+        return ChartCard(self.screen, self.saver, chart, *content, span=span, corner=corner)
 
-    def close(self) -> None:
-        self.visible = False
-        for job in self._jobs:
-            job.cancel()
+    def on_pick(self, card: ChartCard, action: Callable[[Any], Any]) -> None:
+        on_pick(card.chart, lambda key: self.screen.act(lambda: action(key)))
 
-    def explain(self, message: str) -> None:
-        self._banner.param.update(object=banner(message), visible=bool(message))
+    def add(self, control: Control) -> Any:
+        self._controls.append(control)
+        return control.widget
 
-    @property
-    def rows(self) -> np.ndarray:
-        """The frames of the clip that the players show."""
-        return clips(self.workspace.stages())[self.store.clip]
+    def chooser(
+        self, name: str, label: str, options: Mapping[str, Any], default: str = "", **look: Any
+    ) -> tuple[Any, Callable[[], Any]]:
+        """A menu for one of the `FOCUS` names, and a function that gives the chosen value."""
 
-    def player_card(self, below: str | None, span: tuple[int, int]) -> Card:
-        """A player of the current clip, with a menu of the others."""
-        self._player = ClipPlayer(self.store, below, span)
-        return self._player.card
+        def chosen() -> str:
+            text = self.store.record.focus.get(name, "")
+            return text if text in options else default or next(iter(options))
 
+        names = {text: text for text in options}
+        control = menu(
+            self.screen, label, names, chosen, lambda v: self.store.look(**{name: v}), **look
+        )
+        return self.add(control), lambda: options[chosen()]
 
-def _work(follower: _Follower, experiment: Experiment) -> Callable[[Report], Any]:
-    def work(report: Report) -> Any:
-        if follower.estimate and (sampled := experiment.estimated()):
-            with suppress(ValueError):  # the sample may be too small for these settings
-                report((sampled, follower.compute(sampled)))
-        return experiment, follower.compute(experiment)
-
-    return work
+    def _mark_stale_parts(self) -> None:
+        problems = [f.follower.problem for f in self._followed if f.follower.problem]
+        self._banner.html = banner(problems[0]) if problems else banner(self.note, NEUTRAL)
+        for part in dict.fromkeys(part for followed in self._followed for part in followed.parts):
+            followers = [f.follower for f in self._followed if part in f.parts]
+            stale = sum(follower.stale for follower in followers) or int(bool(self.store.loading))
+            answered = followers[0].answered
+            if isinstance(part, Headline):
+                part.refresh(stale, waiting=not answered and not followers[0].problem)
+            else:
+                part.refresh(stale, answered[0] if answered else None)

@@ -1,4 +1,4 @@
-"""The player as a card that follows the store's clip."""
+"""The player as a card, with a menu of the clips."""
 
 from __future__ import annotations
 
@@ -6,35 +6,36 @@ import numpy as np
 
 from ...inspection.clips import clips, frames_at, targets_at
 from ...plots import Player
-from ..parts import Card, menu
-from ..store import Store
+from ...selection.tasks import model_for
+from .base import View
 
 _MOST_CLIPS = 200
 
 
 class ClipPlayer:
-    def __init__(self, store: Store, below: str | None, span: tuple[int, int]) -> None:
-        self.store, self.below, self.shown = store, below, -1
-        self.workspace = store.experiment.workspace
+    """`chosen` gives the clip in the menu. The view calls `load` when it has results for one."""
+
+    def __init__(self, view: View, below: str | None, span: tuple[int, int]) -> None:
+        self.workspace, self.below = view.workspace, below
         self.clips = clips(self.workspace.stages())
         numbers = np.linspace(0, len(self.clips) - 1, min(len(self.clips), _MOST_CLIPS)).astype(int)
         options = {str(number + 1): number for number in numbers.tolist()}
-        self.chooser = menu("Clip", options, value=store.clip, width=76)
-        self.chooser.param.watch(lambda event: store.param.update(clip=event.new), "value")
-        beside = self.chooser if len(self.clips) > 1 else None
-        self.card = Card(Player(self.workspace.data.frame_shape), span=span, beside=beside)
+        menu, self.chosen = view.chooser("clip", "Clip", options, width=76)
+        self.chart = Player(self.workspace.data.frame_shape)
+        self.card = view.card(self.chart, span=span, corner=menu if len(options) > 1 else None)
+        self._loaded = -1
+        self.load(self.chosen())
 
-    def refresh(self) -> None:
-        if self.shown == self.store.clip:
+    def load(self, clip: int) -> None:
+        if clip == self._loaded:
             return
-        self.chooser.value = self.shown = self.store.clip
-        stages, rows = self.workspace.stages(), self.clips[self.shown]
-        self.card.chart.update(
+        self._loaded, rows = clip, self.clips[clip]
+        data, stages = self.workspace.data, self.workspace.stages()
+        self.chart.update(
             frames_at(stages.data, rows),
-            stages.data.sequence_of[rows],
-            targets_at(self.store.experiment.model, stages, rows),
+            data.ids[stages.data.sequence_of[rows]],
+            targets_at(model_for(data), stages, rows),
             self.workspace.class_names,
-            self.workspace.data.channel_names,
+            data.channel_names,
             self.below,
         )
-        self.card.refresh()

@@ -2,144 +2,107 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import xarray as xr
 
 from ... import plots
-from ...plots.style import shown
+from ...engine.threads import Stopped
 from ...selection.comparison import compare, grow_clusters
-from ..choices import CHOICES, MAIN, as_text
 from ..experiment import Experiment
-from ..parts import Card, bar, button, grid, hint, menu, text
+from ..parts import Card, bar, grid, hint, text
+from ..studies import Advanced
 from .base import View
-from .studies import Runner, Study
+from .pins import interval, pins_card
+from .runner import Runner
 
 _SIZES = (25, 50, 100, 200, 400, 800, 1600)
-_MOST_PINS = 5
+_COUNTS = (5, 10, 20, 50, 100, 200, 400)
+_WAITING = "Press Compare to fill this in."
+
+Result = tuple[xr.Dataset, xr.DataArray | None]
 
 
 class CompareView(View):
     needs_targets = True
 
     def build(self) -> list[Any]:
-        self._largest = menu("Largest size", list(_SIZES[2:]), value=400, width=120)
-        self._seeds = menu("Seeds", [3, 5, 10], width=90)
-        waiting = "Press Compare to fill this in."
-        self._sizes = Card(plots.Comparison(), span=(7, 1)).awaits(waiting)
-        self._growth = Card(plots.ClusterGrowth(), span=(5, 1)).awaits(waiting)
-        self._differences = text(hint(waiting))
+        sizes, counts = ({str(n): n for n in numbers} for numbers in (_SIZES[2:], (3, 5, 10)))
+        size_menu, largest = self.chooser("largest", "Largest size", sizes, "400", width=120)
+        seed_menu, seeds = self.chooser("seeds", "Seeds", counts, width=90)
+        self._sizes = self.card(plots.Comparison(), span=(7, 1))
+        self._growth = self.card(plots.ClusterGrowth(), span=(5, 1))
+        self._sizes.instead(_WAITING)
+        self._growth.instead(_WAITING)
+        self._differences = text(hint(_WAITING))
         differences = Card(
-            (
-                "Is the difference real?",
-                "KM-ESN less basic ESN, with a 95% interval over paired seeds. Below zero, "
-                "K-Means wins.",
-            ),
+            "Is the difference real?",
+            "KM-ESN less basic ESN, with a 95% interval over paired seeds. Below zero, K-Means "
+            "wins.",
             self._differences,
             span=(5, 1),
         )
-        runner = Runner(self, "Compare", self._prepare, self._show, self._sizes, self._growth)
-
-        self._pins: list[tuple[Experiment, xr.Dataset]] = []
-        self._pinned = text(hint("Pin the present settings, move some sliders, and pin again."))
-        self._restore = menu("Return to", {"Choose…": None}, width=130)
-        self._restore.param.watch(self._return_to, "value")
-        pin = self.job(self._add_pin)
-
-        def request_pin() -> None:
-            e = self.store.experiment
-            pin.submit(lambda _: (e, e.validation()[["error", "mse"]]))
-
-        buttons = bar(button("Pin these settings", request_pin, width=160), self._restore)
-        pins = Card(
-            ("Pinned settings", "The five sliders, and whatever else differs."),
-            buttons,
-            self._pinned,
-            span=(7, 1),
+        self._runner = runner = Runner(
+            self,
+            "comparison",
+            "Compare",
+            lambda: partial(_compare, largest(), seeds()),
+            self._show,
+            *(self._sizes, differences, self._growth),
         )
-        top = bar(self._largest, self._seeds, runner.button, runner.status)
-        return [top, grid(self._sizes, differences, pins, self._growth, above=56)]
+        cards = self._sizes, differences, pins_card(self, (7, 1)), self._growth
+        top = bar(size_menu, seed_menu, runner.button, runner.status)
+        return [top, runner.warning, grid(*cards, above=56)]
 
-    def _prepare(self) -> Study:
-        e, seeds = self.store.experiment, self._seeds.value
-        sizes = [size for size in _SIZES if size <= self._largest.value]
+    def draw(self) -> None:
+        self._runner.draw()
 
-        def study(advanced: Any) -> tuple[xr.Dataset, xr.DataArray | None]:
-            model, first = e.twin("kmeans"), 3 * len(sizes) * seeds
-            counts = [
-                k
-                for k in (5, 10, 20, 50, 100, 200, 400)
-                if k <= min(model.n_reservoir, e.sse().n_clusters.max())
-            ]
-            total = first + len(counts) * seeds
-            by_size = compare(
-                model,
-                e.stages,
-                cv=e.cv,
-                sizes=sizes,
-                seeds=seeds,
-                progress=lambda done, _: advanced(done, total, lambda: None),
-            )
-            if by_size.interrupted or not counts:
-                return by_size, None
-            by_k = grow_clusters(
-                model,
-                e.stages,
-                cv=e.cv,
-                n_clusters=counts,
-                seeds=seeds,
-                progress=lambda done, _: advanced(first + done, total, lambda: None),
-            )
-            return by_size, by_k
-
-        return study
-
-    def _show(self, result: tuple[xr.Dataset, xr.DataArray | None]) -> None:
+    def _show(self, result: Result) -> None:
         by_size, by_k = result
+        self._sizes.instead("")
         self._sizes.chart.caption = (
             f"{plots.Comparison.caption} The sparse one has K = {by_size.attrs['n_clusters']}."
         )
         self._sizes.chart.update(by_size)
-        name = by_size.error.long_name
 
-        def interval(kind: str, size: int) -> str:
-            mean, low, high = (
-                shown(float(by_size[v].sel(kind=kind, n_reservoir=size)), name)
-                for v in ("difference", "low", "high")
-            )
-            return f"{mean} ({low} to {high})"
+        def cell(kind: str, size: int) -> str:
+            one = by_size.sel(kind=kind, n_reservoir=size)
+            numbers = float(one.difference), float(one.low), float(one.high)
+            return interval(*numbers, by_size.error.long_name)
 
-        rows = [
-            (n, interval("dense", n), interval("sparse", n)) for n in by_size.n_reservoir.values
-        ]
-        self._differences.object = plots.table(rows, ("Size", "Dense", "Sparse"))
+        rows = [(n, cell("dense", n), cell("sparse", n)) for n in by_size.n_reservoir.values]
+        self._differences.html = plots.table(rows, ("Size", "Dense", "Sparse"))
+        chart = self._growth.chart
+        chart.caption = type(chart).caption
+        self._growth.instead("The comparison did not get this far." * (by_k is None))
         if by_k is not None:
-            self._growth.chart.caption = (
+            chart.caption = (
                 f"K = {by_k.enough} is within 2% of the best. Beyond it, grow only the reservoir."
                 if by_k.enough < by_k.n_clusters.max()
                 else f"They still pay at K = {by_k.enough}, the largest that was tried."
             )
-            self._growth.chart.update(by_k)
+            chart.update(by_k)
 
-    def _add_pin(self, pin: tuple[Experiment, xr.Dataset]) -> None:
-        self._pins = [*self._pins[1 - _MOST_PINS :], pin]
-        experiments, results = zip(*self._pins, strict=True)
-        name = results[0].error.long_name
-        rows = [
-            [name[0].upper() + name[1:], *(shown(float(r.error.mean()), name) for r in results)],
-            ["MSE", *(shown(float(r.mse.mean())) for r in results)],
-        ]
-        for setting in experiments[0].values:
-            values = [as_text(e.values[setting]) for e in experiments]
-            if CHOICES[setting].section == MAIN or len(set(values)) > 1:
-                rows.append([CHOICES[setting].label, *values])
-        titles = [f"Pin {n + 1}" for n in range(len(experiments))]
-        self._pinned.object = plots.table(rows, ["", *titles])
-        self._restore.param.update(
-            options={"Choose…": None} | {t: n for n, t in enumerate(titles)}, value=None
-        )
 
-    def _return_to(self, event: Any) -> None:
-        if event.new is not None:
-            self.store.change(**self._pins[event.new][0].values)
-            self._restore.value = None
+def _compare(largest: int, seeds: int, e: Experiment, advanced: Advanced) -> tuple[Result, bool]:
+    model, sizes = e.twin("kmeans"), [size for size in _SIZES if size <= largest]
+    most = e.changed(n_clusters=_COUNTS[-1]).model.n_clusters
+    counts = [k for k in _COUNTS if k <= most] or [most]
+    first = 3 * len(sizes) * seeds
+    total = first + len(counts) * seeds
+    options: dict[str, Any] = {"cv": e.cv, "strict": e.strict, "seeds": seeds}
+
+    def counting_from(start: int) -> Any:
+        return lambda done, _: advanced(start + done, total, lambda: None)
+
+    by_size = compare(model, e.stages, sizes=sizes, progress=counting_from(0), **options)
+    by_k = None
+    if not by_size.interrupted:
+        with suppress(Stopped):  # before its first trial
+            by_k = grow_clusters(
+                model, e.stages, n_clusters=counts, progress=counting_from(first), **options
+            )
+    complete = by_k is not None and not by_k.interrupted
+    return (by_size, by_k if complete else None), complete

@@ -10,53 +10,50 @@ import xarray as xr
 from ... import plots
 from ...inspection.clips import targets_at
 from ...inspection.frames import frame_map, profile
-from ..experiment import INPUT, Experiment
+from ..experiment import Experiment
 from ..parts import Card, grid, hint, text
+from ..wording import in_page_words
 from .base import View
+from .clip_player import ClipPlayer
 
 
 class DataView(View):
     def build(self) -> list[Any]:
         self._facts = text()
         facts = Card(
-            ("What is in the training data?", "What the reader found, and what looks odd."),
+            "What is in the training data?",
+            "What the reader found, and what looks odd.",
             self._facts,
             span=(5, 1),
         )
-        player = self.player_card(None, (7, 1))
-        player.chart.named("What does it look like?", player.chart.caption)
-        self._targets = Card(
-            plots.ClassBalance()
-            if self.names
-            else plots.Histogram().named(
-                "How are the values spread?",
-                "Long tails hint at outliers, which pull centroids away.",
-            )
+        self._player = ClipPlayer(self, None, (7, 1))
+        self._player.chart.title = "What does it look like?"
+        spread = "How are the values spread?", "Long tails hint at outliers, which pull centroids."
+        lengths = "How long are the sequences?", "The washout must stay below the shortest."
+        self._targets = self.card(
+            plots.ClassBalance() if self.names else plots.Histogram().named(*spread)
         )
-        self._lengths = Card(
-            plots.Histogram().named(
-                "How long are the sequences?", "The washout must stay below the shortest."
-            )
-        )
-        self._map = Card(plots.FrameMap())
+        self._lengths = self.card(plots.Histogram().named(*lengths))
+        frames = self.card(plots.FrameMap())
         self.follow(
             lambda e: e.remembered("profile", lambda: (self.data.summary(), profile(e.stages))),
             self._show_profile,
-            facts,
-            self._targets,
-            self._lengths,
-            key=lambda e: None,
+            *(facts, self._player.card, self._targets, self._lengths),
+            on=Experiment.only,
         )
         self.follow(
             lambda e: frame_map(e.model, e.stages),
-            lambda e, found: self._map.chart.update(found, self.names),
-            self._map,
-            key=lambda e: (e.model.n_clusters, e.key(*INPUT)),
+            lambda found, e: frames.chart.update(found, self.names),
+            frames,
+            on=Experiment.for_centroids,
         )
-        return [grid(facts, player, self._targets, self._lengths, self._map, above=62)]
+        return [grid(facts, self._player.card, self._targets, self._lengths, frames, above=54)]
+
+    def draw(self) -> None:
+        self._player.load(self._player.chosen())
 
     def _show_profile(
-        self, experiment: Experiment, result: tuple[dict[str, Any], xr.Dataset]
+        self, result: tuple[dict[str, Any], xr.Dataset], experiment: Experiment
     ) -> None:
         (summary, found), n = result, len(self.data.X)
         names = np.array(
@@ -85,8 +82,8 @@ class DataView(View):
             ("Constant channels", _some(names[found.constant.values]) or "none"),
             ("Far outliers", outliers),
         ]
-        self._facts.object = plots.table(rows) + "".join(
-            f"<div>{hint(note)}</div>" for note in self.data.notes
+        self._facts.html = plots.table(rows) + "".join(
+            f"<div>{hint(in_page_words(note))}</div>" for note in self.data.notes
         )
         self._lengths.chart.update(found.length.values, "frames in a sequence", "sequences")
         stages = experiment.stages
@@ -99,7 +96,9 @@ class DataView(View):
             )
         else:
             rows_ = stages.rows(None) if stages.per_frame else stages.data.offsets[:-1]
-            self._targets.chart.update(targets_at(experiment.model, stages, rows_), "target", unit)
+            self._targets.chart.update(
+                targets_at(experiment.asked_model, stages, rows_), "target", unit
+            )
 
 
 def _some(names: np.ndarray, most: int = 4) -> str:

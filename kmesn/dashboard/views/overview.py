@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -10,155 +11,164 @@ import xarray as xr
 from ... import plots
 from ...inspection.clips import predictions_at
 from ...inspection.frames import order_clusters
-from ...plots.style import BASIC, KM, on_pick, shown
-from ..experiment import INPUT, Experiment
-from ..parts import Card, dims_by_tag, grid, hint, progress, text, tile, tiles
+from ...plots.style import BASIC, KM, shown
+from ..choices import INPUT
+from ..experiment import Experiment
+from ..parts import Headline, grid, hint, link, progress, tile
+from ..records import Tried
 from .base import View
+from .clip_player import ClipPlayer
 
 _LONGEST_TRAIL = 60
+_SCORES = {"error": "error", "mse": "MSE"}
+_ESTIMATE = "Estimate from a sample."
+
+
+class _Scores(NamedTuple):
+    km: xr.Dataset
+    basic: xr.Dataset
+    own: xr.Dataset
+    n_clusters: int
+    caveat: str
 
 
 class Overview(View):
     def build(self) -> list[Any]:
-        self._tried: list[tuple[Experiment, list[float]]] = []
-        self._headline = text(
-            tiles(progress("Running the reservoir…")) * self.labelled,
-            height=50,
-            margin=(0, 0, 0, 4),
-        )
-        dims_by_tag(self._headline)
+        self._headline = Headline("Running the reservoir…")
+        self._player = None
         if self.data.task == "forecasting":
-            self._answers = Card(plots.Backtest(), span=(7, 1))
+            self._answers = self.card(plots.Backtest(), span=(6, 1))
         else:
-            self._answers = self.player_card("predictions" if self.labelled else None, (7, 1))
-        self._centroids = Card(plots.Centroids(), span=(5, 1 + (not self.labelled)))
-        self._elbow = Card(plots.Elbow(), span=(3 if self.labelled else 7, 1))
-        elbow = self._elbow.chart
-        on_pick(elbow.figure, elbow.points, self._choose_k)
-
+            self._player = ClipPlayer(self, "predictions" if self.labelled else None, (6, 1))
+            self._answers = self._player.card
+        self._centroids = self.card(plots.Centroids(), span=(6, 1 if self.labelled else 2))
+        self._elbow = self.card(plots.Elbow(), span=(4 if self.labelled else 6, 1))
+        self.on_pick(self._elbow, self._choose_k)
         cards = [self._answers, self._centroids, self._elbow]
         if self.labelled:
-            self._errors = Card(plots.FoldScores(), span=(3, 1))
-            squared = plots.FoldScores().named(
-                "How far off are the outputs?",
-                "A smoother guide for tuning."
-                if self.names
-                else "In the target's own units, squared.",
-            )
-            squared.key = ()
-            self._mse, self._trail = Card(squared, span=(3, 1)), Card(plots.Trail(), span=(3, 1))
-            on_pick(self._trail.chart.figure, self._trail.chart.points, self._return_to)
-            cards += [self._errors, self._mse, self._trail]
-            self.follow(
-                lambda e: (e.validation("kmeans"), e.validation("random"), e.validation()),
-                self._show_scores,
-                self._answers,
-                *cards[3:],
-                key=lambda e: (e.key(), self.store.clip),
-                estimate=True,
-                busy=self._dim_headline,
-            )
+            cards += self._build_scores()
+        else:
+            frames = tile("Frames", f"{self.workspace.stages().data.n_frames:,}")
+            remark = hint("This data has no targets, so there are centroids, but no errors.")
+            self._headline.show(frames, remark=remark)
         self.follow(
             lambda e: (clusters := e.clusters(), order_clusters(clusters, "class")),
             self._show_centroids,
             self._centroids,
-            key=lambda e: (e.model.n_clusters, e.key(*INPUT)),
+            self._elbow,
+            on=Experiment.for_centroids,
             estimate=True,
         )
         self.follow(
             Experiment.sse,
             self._show_elbow,
             self._elbow,
-            key=lambda e: e.key(*INPUT),
+            on=lambda e: e.only(*INPUT),
             estimate=True,
         )
-        if not self.labelled:
-            self._headline.object = tiles(
-                tile("Frames", f"{self.workspace.stages().data.n_frames:,}"),
-                hint("This data has no targets, so there are centroids, but no errors."),
-            )
-        return [self._headline, grid(*cards, rows="6fr 5fr", above=58)]
+        return [self._headline.panel, grid(*cards, rows="8fr 5fr", above=58)]
 
-    def _show_scores(self, experiment: Experiment, results: tuple[xr.Dataset, ...]) -> None:
-        km, basic, own = results
-        name, means = km.error.long_name, [float(r.error.mean()) for r in (km, basic)]
-        self._errors.chart.update(km.error, basic.error)
-        self._mse.chart.update(km.mse, basic.mse)
-        self._headline.object = tiles(
+    def _build_scores(self) -> list[Any]:
+        self._folds, self._trail = self.card(plots.FoldScores()), self.card(plots.Trail())
+        self._folds.chart.caption = ""
+        self._folds.actions = {name: partial(self.store.look, score=name) for name in _SCORES}
+
+        def score() -> str:
+            return "mse" if self.store.record.focus.get("score") == "mse" else "error"
+
+        self.on_pick(self._trail, self._return_to)
+        self.follow(
+            _scores,
+            self._show_scores,
+            *(self._headline, self._answers, self._folds, self._trail),
+            also=lambda: (self._player.chosen() if self._player else 0, score()),
+            estimate=True,
+        )
+        return [self._folds, self._trail]
+
+    def draw(self) -> None:
+        if self._player and not self.labelled:
+            self._player.load(self._player.chosen())
+
+    def _show_scores(self, scores: _Scores, e: Experiment, clip: int, score: str) -> None:
+        km, basic, own, _, self.note = scores
+        name, means = km.error.long_name, (float(km.error.mean()), float(basic.error.mean()))
+        self._folds.chart.update(km[score], basic[score])
+        (other,) = _SCORES.keys() - {score}
+        self._folds.extra = link(f"Show {_SCORES[other]}", other)
+        self._headline.show(
             tile("KM-ESN", shown(means[0], name), f"MSE {shown(float(km.mse.mean()))}", KM),
             tile(
                 "Basic ESN", shown(means[1], name), f"MSE {shown(float(basic.mse.mean()))}", BASIC
             ),
-            self._remark(experiment, name, km.sizes["fold"]),
+            remark=_remark(scores, e),
         )
-        if self.is_estimate(experiment):
+        if self._player:
+            self._player.load(clip)
+        if e.sampled:
             return
-        data = experiment.stages.data
-        if self.data.task == "forecasting":
-            self._answers.chart.update(data.arrays[0], own)
+        if self._player:
+            rows = self._player.clips[clip]
+            self._player.chart.show_predictions(predictions_at(own, e.stages.data, rows))
         else:
-            self._answers.chart.show_predictions(predictions_at(own, data, self.rows))
-        if not self._tried or self._tried[-1][0].values != experiment.values:
-            self._tried = [*self._tried[-_LONGEST_TRAIL:], (experiment, means)]
-            errors = xr.DataArray(np.array([m for _, m in self._tried]), attrs=km.error.attrs)
-            self._trail.chart.update(errors, [e.description() for e, _ in self._tried])
-
-    def _remark(self, experiment: Experiment, name: str, n_folds: int) -> str:
-        if self.is_estimate(experiment):
-            return progress("Estimate from a sample. The exact result is on its way.")
-        remark = (
-            f"Mean {name} over {n_folds} fold{'s' * (n_folds > 1)}. The basic ESN has random "
-            "input weights, scaled to drive its neurons just as hard."
+            self._answers.chart.update(self.data.X[0], own)
+        trail = self.store.record.trail
+        if not trail or trail[-1].experiment != e:
+            self.store.write(trail=(*trail, Tried(e, means)))
+        trail = self.store.record.trail
+        recent = trail[-_LONGEST_TRAIL:]
+        self._trail.chart.update(
+            xr.DataArray(np.array([tried.errors for tried in recent]), attrs=km.error.attrs),
+            [tried.experiment.description() for tried in recent],
+            first=len(trail) - len(recent) + 1,
         )
-        if experiment.values["n_clusters"] > experiment.model.n_reservoir:
-            remark = f"K stops at the reservoir size, {experiment.model.n_reservoir}. {remark}"
-        return f'<div style="max-width:460px">{hint(remark)}</div>'
 
-    def _dim_headline(self, working: bool) -> None:
-        self._headline.tags = self._errors.panel.tags
-
-    def _show_centroids(
-        self, experiment: Experiment, result: tuple[xr.Dataset, np.ndarray]
-    ) -> None:
-        clusters, order = result
-        names = None if self.is_estimate(experiment) else self.names
-        chart = self._centroids.chart
+    def _show_centroids(self, result: tuple[xr.Dataset, np.ndarray], e: Experiment) -> None:
+        (clusters, order), chart = result, self._centroids.chart
+        names = None if e.sampled else self.names
         chart.update(
             clusters if names else clusters.drop_vars("count", errors="ignore"),
             self.data.frame_shape,
             names,
             order,
+            like=self.workspace.typical_frames,
         )
-        chart.key, chart.caption = (), self._caption(experiment, clusters)
-        self._elbow.chart.mark(clusters.sizes["cluster"], clusters.sse * self._scale(experiment))
+        shape = " over time" if clusters.sizes["lag"] > 1 else " over the channels"
+        caption = f"Each tile is a neuron's centroid{'' if self.data.frame_shape else shape}."
+        chart.key = ()
+        chart.caption = f"{caption} {_ESTIMATE if e.sampled else 'Bar: main class.' * bool(names)}"
+        self._elbow.chart.mark(clusters.sizes["cluster"], clusters.sse * self._scale(e))
 
-    def _caption(self, experiment: Experiment, clusters: xr.Dataset) -> str:
-        shape = (
-            ""
-            if self.data.frame_shape
-            else " over time"
-            if clusters.sizes["lag"] > 1
-            else " over the channels"
-        )
-        caption = f"Each tile is a neuron's centroid{shape}."
-        if self.is_estimate(experiment):
-            return f"{caption} Estimate from a sample."
-        return caption + " Bar: main class." * bool(self.names)
-
-    def _show_elbow(self, experiment: Experiment, sse: xr.DataArray) -> None:
+    def _show_elbow(self, sse: xr.DataArray, e: Experiment) -> None:
         chart = self._elbow.chart
-        chart.caption = (
-            "Estimate from a sample." if self.is_estimate(experiment) else type(chart).caption
-        )
-        chart.update(sse.copy(data=sse.values * self._scale(experiment)))
+        chart.caption = _ESTIMATE if e.sampled else type(chart).caption
+        chart.update(sse.copy(data=sse.values * self._scale(e)))
 
-    def _scale(self, experiment: Experiment) -> float:
+    def _scale(self, e: Experiment) -> float:
         """SSE is a sum over frames, so that of a sample is scaled up."""
-        return self.workspace.stages().data.n_frames / experiment.stages.data.n_frames
+        return self.workspace.stages().data.n_frames / e.stages.data.n_frames
 
-    def _choose_k(self, point: int) -> None:
-        k = self._elbow.chart.n_clusters[point]
-        self.store.change(n_clusters=k, n_reservoir=max(k, self.store.experiment.model.n_reservoir))
+    def _choose_k(self, k: int) -> None:
+        size = max(k, self.store.experiment.values["n_reservoir"])
+        self.store.change(n_clusters=k, n_reservoir=size)
 
-    def _return_to(self, point: int) -> None:
-        self.store.change(**self._tried[point][0].values)
+    def _return_to(self, number: int) -> None:
+        self.store.change(**self.store.record.trail[number - 1].experiment.values)
+
+
+def _scores(e: Experiment, clip: int, score: str) -> _Scores:
+    results = e.validation("kmeans"), e.validation("random"), e.validation()
+    return _Scores(*results, e.model.n_clusters, e.caveat())
+
+
+def _remark(scores: _Scores, e: Experiment) -> str:
+    if e.sampled:
+        return progress(f"{_ESTIMATE} The exact result is on its way.")
+    n_folds, k, limit = scores.km.sizes["fold"], scores.n_clusters, ""
+    if k < e.values["n_clusters"]:
+        cause = "the reservoir size" if k == e.values["n_reservoir"] else "the distinct frames"
+        limit = f"K stops at {cause}, {k}. "
+    return hint(
+        f"{limit}Mean {scores.km.error.long_name} over {n_folds} fold{'s' * (n_folds > 1)}. The "
+        "basic ESN has random input weights, scaled to drive its neurons just as hard."
+    )

@@ -4,63 +4,62 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from ... import plots
 from ...inspection.reservoir import diagnose, eigenvalues, states_at
 from ..experiment import Experiment
-from ..parts import Card, grid, text, tile, tiles
+from ..parts import Headline, grid, tile
 from .base import View
-
-_MOST_NEURONS = 200
+from .clip_player import ClipPlayer
 
 
 class ReservoirView(View):
     def build(self) -> list[Any]:
-        self._headline = text(height=50, margin=(0, 0, 0, 4))
-        player = self.player_card("states", (12, 1))
+        self._headline = Headline("Running the reservoir…")
+        self._player = player = ClipPlayer(self, "states", (12, 1))
         player.chart.named(
             "What do the neurons do?",
             "Each row is a neuron: blue below its mean state, red above. Those with a centroid "
             "are at the top.",
         )
-        spectrum, self._impulse = Card(plots.Eigenvalues()), Card(plots.Decay())
-        self._distance = Card(
+        spectrum, self._impulse = self.card(plots.Eigenvalues()), self.card(plots.Decay())
+        self._distance = self.card(
             plots.Decay().named(
                 "Does it forget its start?",
                 "The same input from two starts. With the echo state property, they meet.",
             )
         )
-
-        def states(experiment: Experiment) -> Any:
-            stride = -(-experiment.model.n_reservoir // _MOST_NEURONS)
-            return states_at(experiment.model, experiment.stages, self.rows)[:, ::stride]
-
         self.follow(
-            states,
-            lambda e, r: player.chart.show_states(r),
-            player,
-            key=lambda e: (e.key(), self.store.clip),
+            lambda e, clip: states_at(e.model, e.stages, player.clips[clip]),
+            self._show_states,
+            player.card,
+            also=lambda: (player.chosen(),),
         )
         self.follow(
-            lambda e: diagnose(e.model, e.stages), self._show_health, self._impulse, self._distance
+            lambda e: diagnose(e.model, e.stages),
+            self._show_health,
+            *(self._headline, self._impulse, self._distance),
         )
         self.follow(
-            lambda e: eigenvalues(e.model, e.stages),
-            lambda e, values: spectrum.chart.update(values),
+            lambda e: eigenvalues(e.asked_model, e.stages),
+            lambda values, e: spectrum.chart.update(values),
             spectrum,
-            key=lambda e: e.key("n_reservoir", "spectral_radius", "random_state"),
+            on=lambda e: e.only("n_reservoir", "spectral_radius", "random_state"),
         )
-        return [
-            self._headline,
-            grid(player, spectrum, self._impulse, self._distance, rows="6fr 5fr", above=58),
-        ]
+        cards = player.card, spectrum, self._impulse, self._distance
+        return [self._headline.panel, grid(*cards, rows="6fr 5fr", above=58)]
 
-    def _show_health(self, experiment: Experiment, found: xr.Dataset) -> None:
+    def _show_states(self, states: np.ndarray, e: Experiment, clip: int) -> None:
+        self._player.load(clip)
+        self._player.chart.show_states(states)
+
+    def _show_health(self, found: xr.Dataset, e: Experiment) -> None:
         self._impulse.chart.update(found.impulse)
         self._distance.chart.update(found.distance)
-        self._headline.object = tiles(
+        self._headline.show(
             tile("Saturated neurons", f"{float(found.saturated.mean()):.0%}"),
             tile("Dead neurons", f"{float(found.dead.mean()):.0%}"),
-            f'<div style="font-size:14px">{plots.escape(found.hint)}</div>',
+            remark=f'<span style="font-size:14px">{plots.escape(found.hint)}</span>',
         )
