@@ -1,5 +1,6 @@
 """A real server, and a visitor in a real browser. Benchmarks and README pictures use it too."""
 
+import asyncio
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -19,6 +21,21 @@ CHROMIUM = next(
 PATIENCE = int(
     os.environ.get("KMESN_PATIENCE", 90_000)
 )  # ms; the very first start compiles the kernels
+
+
+def require(program):
+    """Its path. Without it a test is skipped, except in CI."""
+    import pytest
+
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed.")
+    return path
+
+
+def run_apart(coroutine):
+    """Playwright may hold this thread's event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 def free_port():
@@ -84,20 +101,24 @@ def chromium():
 class Visitor:
     """A browser tab that notes console errors and requests to other machines in `problems`.
 
-    It is a duplicate of the tab `copy_of`, if that is given.
+    It can be a duplicate of the tab `copy_of`. Console errors that match `ignored` are expected.
     """
 
-    def __init__(self, browser, url, size=(1440, 900), copy_of=None, **options):
+    def __init__(self, browser, url, size=(1440, 900), copy_of=None, ignored=None, **options):
         self.page = browser.new_page(viewport={"width": size[0], "height": size[1]}, **options)
         self.page.set_default_timeout(PATIENCE)
         self.problems = []
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
-        self.page.on("console", lambda m: m.type == "error" and self.problems.append(m.text))
+        self.page.on("console", lambda m: m.type == "error" and self._note_error(m.text, ignored))
         self.page.on("request", self._note_request)
         if copy_of:
             storage = copy_of.page.evaluate("JSON.stringify(sessionStorage)")
             self.page.add_init_script(f"Object.assign(sessionStorage, {storage})")
         self.page.goto(url)
+
+    def _note_error(self, text, ignored):
+        if not (ignored and re.search(ignored, text)):
+            self.problems.append(text)
 
     def _note_request(self, request):
         address = urlsplit(request.url)
@@ -168,6 +189,11 @@ class Visitor:
             self.page.wait_for_timeout(40)
         mouse.up()
 
+    def log_in(self, password):
+        self.page.fill("[name=username]", "student")
+        self.page.fill("[name=password]", password)
+        self.press("Log in")
+
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name).click()
 
@@ -212,7 +238,7 @@ class Visitor:
 
     def charts(self):
         """Of each visible chart: its title, box, ranges, pixels, and the marks that take clicks."""
-        return self.page.evaluate(_CHARTS)
+        return self.page.evaluate(CHARTS)
 
     def chart(self, title):
         return self.until(lambda: next((c for c in self.charts() if title in c["title"]), False))
@@ -224,7 +250,9 @@ class Visitor:
         self.page.mouse.move(*self._spot(title, key, (0, 0)), steps=2)
 
     def _spot(self, title, key, off):
-        self.text(title).first.evaluate("(el) => el.getRootNode().host.getRootNode().host.scrollIntoView({block: 'nearest'})")
+        self.text(title).first.evaluate(
+            "(el) => el.getRootNode().host.getRootNode().host.scrollIntoView({block: 'nearest'})"
+        )
         self.page.wait_for_timeout(50)
         x, y = self.until(
             lambda: next((m[1:] for m in self.chart(title)["marks"] if m[0] == key), False)
@@ -236,7 +264,7 @@ class Visitor:
         self.page.mouse.move(0, 0)
         self.page.evaluate(_REWIND)
         charts = [{k: v for k, v in chart.items() if k != "marks"} for chart in self.charts()]
-        return {"text": self.page.evaluate(_TEXT), "charts": charts}
+        return [*self.page.evaluate(_TEXT), *charts]
 
 
 _VIEWS = """[...Bokeh.index.all_views()].filter((v) => v.el?.checkVisibility?.())"""
@@ -253,7 +281,7 @@ _IS_QUIET = f"""async () => {{
   const stale = texts.some((view) => view.model.data.stale)
   return !any(/role="status"/) && (!stale || any(/role="alert"|Out of date/))
 }}"""
-_CHARTS = f"""() => {_VIEWS}.filter((view) => view.canvas_view && view.frame).map((view) => {{
+CHARTS = f"""() => {_VIEWS}.filter((view) => view.canvas_view && view.frame).map((view) => {{
   let card = view
   while (card && card.child_views?.[0]?.model.class_name != "Text") card = card.parent
   const {{x_range, y_range, renderers}} = view.model, {{x_scale, y_scale}} = view.frame

@@ -61,10 +61,9 @@ class Controls:
         presets = menu(
             screen,
             "Preset",
-            lambda: {name: name for name in (_CUSTOM, *self._presets())},
+            lambda: {name: name for name in (*self._presets(), self._preset())},
             self._preset,
             lambda name: store.change(**self._presets().get(name, {})),
-            disabled_options=[_CUSTOM],
             **_WIDE,
         )
         self._controls |= {"data set": data, "preset": presets}

@@ -29,9 +29,9 @@ def beside_controls(screen: Screen, controls: Any, content: Any, height: int) ->
     """The whole of a cell's output. In a narrow cell, the content goes below the controls."""
     sides = column(controls, screen.receipt, patches.NoEcho(margin=0)), column(content)
     for side, flex in zip(sides, ("1 1 260px", "99 1 420px"), strict=True):
-        side.stylesheets = [f":host {{ flex: {flex} !important; min-width: 0; }}"]
+        side.stylesheets.append(f":host {{ flex: {flex} !important; }}")
     layout = column(*sides, **{"--kmesn-height": f"{height}px"})
-    layout.stylesheets = [":host { flex-flow: row wrap !important; }"]
+    layout.stylesheets.append(":host { flex-flow: row wrap !important; }")
     screen.roots.append(layout)
     return layout
 

@@ -9,7 +9,6 @@ from urllib.parse import parse_qsl
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.themes import Theme
 
 from ..plots.style import FONT, KM
 from . import patches, visits
@@ -42,8 +41,6 @@ _HEADER_TABS = {
     "& .MuiTab-root.Mui-selected, & .MuiTabs-scrollButtons": {"color": "#fff"},
     "& .MuiTabs-indicator": {"backgroundColor": "#6DB4F5", "height": "3px"},
 }
-# Charts bring their own look. pmui restyles whatever the document's theme does not name.
-_CHART_THEME: Any = {"attrs": {"Plot": {}, "Axis": {}, "Grid": {}}}
 
 
 def create_page(served: Workspace | None = None) -> pmui.Page:
@@ -55,7 +52,7 @@ def create_page(served: Workspace | None = None) -> pmui.Page:
     stage.margin = (10, 14, 10, 14)
     stage.styles = stage.styles | {"--kmesn-height": "calc(100vh - 76px)"}
     stage.extend([address, store.screen.receipt])
-    page = pmui.Page(
+    page = patches.Page(
         title="kmesn",
         header=[explorer.tabs(sx=_HEADER_TABS, margin=0, align="center")],
         sidebar=[explorer.controls()],
@@ -66,9 +63,7 @@ def create_page(served: Workspace | None = None) -> pmui.Page:
         theme_config=_THEME,
         sx=_LOOK,
     )
-    patches.ignore_server_busy(page)
     address.dark = page.param.dark_theme
-    store.screen.document.theme = Theme(json=_CHART_THEME)
     store.screen.settle(0.15)  # results that are cached go out with the page itself
 
     def leave(_: Any) -> None:

@@ -16,6 +16,7 @@ from .experiment import Experiment
 from .screen import Screen
 
 _DIM = ":host([data-dim]) { opacity: .45; }"
+_SHRINKS = ":host { min-width: 0 !important; }"  # Panel would add up the widths of the contents
 _CARD = """
 :host { border: 1px solid #8883; border-radius: 10px; padding: 10px 12px 8px; gap: 4px;
   min-width: 0; min-height: 0; }
@@ -33,7 +34,9 @@ def text(content: str = "", **options: Any) -> Text:
 
 def column(*items: Any, **styles: str) -> pn.Column:
     styles = {name.replace("_", "-"): value for name, value in styles.items()}
-    return pn.Column(*items, sizing_mode="stretch_width", margin=0, styles=styles)
+    return pn.Column(
+        *items, sizing_mode="stretch_width", margin=0, styles=styles, stylesheets=[_SHRINKS]
+    )
 
 
 def bar(*items: Any) -> pn.Row:
@@ -41,7 +44,7 @@ def bar(*items: Any) -> pn.Row:
     style = """:host { flex-wrap: wrap; gap: 12px 10px; }
     * { align-self: center !important; }
     .rest { flex: 1 1 160px !important; }"""
-    return pn.Row(*items, stylesheets=[style], sizing_mode="stretch_width", margin=(6, 0))
+    return pn.Row(*items, stylesheets=[style, _SHRINKS], sizing_mode="stretch_width", margin=(6, 0))
 
 
 def rest_of_bar(content: str = "") -> Text:
@@ -112,7 +115,9 @@ class Card:
         place = f"""
         :host {{ grid-column: span {span[0]}; grid-row: span {span[1]}; {style}; }}
         {_WRAPS} {{ :host {{ flex: 1 1 {basis} !important; height: {height} !important; }} }}"""
-        self.panel = pn.Column(self.heading, *content, stylesheets=[_CARD, place], **_FILLING)
+        self.panel = pn.Column(
+            self.heading, *content, stylesheets=[_CARD, place, _SHRINKS], **_FILLING
+        )
 
     def refresh(self, stale: int, made_by: Experiment | None = None) -> None:
         self.heading.stale = stale
@@ -184,5 +189,8 @@ def grid(*cards: Card, rows: str = "1fr 1fr", above: int = 0) -> pn.Column:
     {_WRAPS} {{ :host {{ display: flex !important; flex-flow: row wrap !important;
       height: auto !important; }} }}"""
     return pn.Column(
-        *(card.panel for card in cards), stylesheets=[style], sizing_mode="stretch_width", margin=0
+        *(card.panel for card in cards),
+        stylesheets=[style, _SHRINKS],
+        sizing_mode="stretch_width",
+        margin=0,
     )

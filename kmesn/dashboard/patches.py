@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import panel as pn
+import panel_material_ui as pmui
 from bokeh.server.server import _ServerOpts
 from jinja2 import Template
 from panel import auth
@@ -64,10 +65,21 @@ def answer_at_once(widget: Any) -> None:
     widget._debounce = 0
 
 
-def ignore_server_busy(page: Any) -> None:
-    """A page follows the whole server's busy flag, at 50 ms for each visitor on each event."""
-    with edit_readonly(page):
-        page.busy = False
+class Page(pmui.Page):
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        # It would follow the whole server's busy flag, at 50 ms for each visitor on each event.
+        with edit_readonly(self):
+            self.busy = False
+
+    def get_root(self, doc: Any = None, comm: Any = None, preprocess: bool = True) -> Any:
+        """Charts keep their own look. pmui would restyle them in the browser, but only those that
+        are there when the page loads or its theme changes."""
+        root: Any = super().get_root(doc, comm, preprocess)
+        root.data._custom_theme = ["Plot", "Axis", "Grid"]
+        if doc:
+            doc.theme = None
+        return root
 
 
 def notebook_is_ready() -> bool:

@@ -44,7 +44,11 @@ class Screen:
 
     def act(self, change: Change) -> None:
         """Do what the visitor asked for. A notebook's kernel may report that on another thread."""
-        if self.document or not self._wake:
+        on_a_loaded_page, in_a_script = (
+            self.document and self._wake,
+            not self.document and not self._wake,
+        )
+        if on_a_loaded_page or in_a_script:
             with pn.io.hold(self.document):
                 change()
         else:

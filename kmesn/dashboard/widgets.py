@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 
 from . import patches
 from .choices import Choice
+from .parts import column
 from .screen import Screen
 
 Read = Callable[[], Any]
@@ -97,17 +97,19 @@ def switch(screen: Screen, label: str, read: Read, write: Write, **look: Any) ->
 
 
 def slider(screen: Screen, choice: Choice, read: Read, write: Write, **look: Any) -> Control:
-    """A value between two stops, as from a search, is named beside the nearest stop."""
+    """A value between two stops, as from a search, takes the place of the nearest. No stop ever
+    moves, since the browser reports only its position."""
     stops = {choice.shown(option): option for option in choice.options}
 
     def state() -> dict[str, Any]:
         value = read()
-        stop = value if value in choice.options else choice.nearest(value)
-        return {"value": choice.shown(stop), "value_label": choice.shown(value) * (stop != value)}
+        taken = value if value in choice.options else choice.nearest(value)
+        names = [choice.shown(value) if stop == taken else name for name, stop in stops.items()]
+        return {"options": names, "value": choice.shown(value)}
 
     look |= {"label": choice.label, "size": "small", "margin": (2, 0), "sx": _SLIDER_STYLE}
     return Control(
-        screen, pmui.DiscreteSlider, state, lambda s: write(stops[s]), options=list(stops), **look
+        screen, pmui.DiscreteSlider, state, lambda s: write(stops.get(s, read())), **look
     )
 
 
@@ -139,8 +141,9 @@ class Section:
         look = {"justifyContent": "flex-start", "color": "text.primary", "fontSize": "14px"}
         look |= {"padding": "2px 4px", "minHeight": 0}
         self._title = button(screen, "", toggle, "text", sizing_mode="stretch_width", sx=look)
-        self.body = pn.Column(visible=is_open, sizing_mode="stretch_width", margin=(2, 0, 6, 0))
-        self.panel = pn.Column(self._title, self.body, sizing_mode="stretch_width", margin=0)
+        self.body = column(padding="2px 0 6px")
+        self.body.visible = is_open
+        self.panel = column(self._title, self.body)
 
     def name(self, title: str) -> None:
         self._title.label = f"{'▾' if self.body.visible else '▸'} {title}"

@@ -18,6 +18,7 @@ _MOST_LINES = 4
 
 # Only the browser knows the room that there is, so it chooses the rows and columns.
 _ARRANGE = """
+if (plot.properties.inner_width.is_unset) return
 const {inner_width: w, inner_height: h} = plot, n = tiles.data.key.length
 const [pixels] = film.data.pixels, [[height, width]] = film.data.shape, ratio = height / width
 if (!(w > 0 && h > 0) || (pixels.length && pixels.length != n * height * width)) return

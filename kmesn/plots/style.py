@@ -114,7 +114,7 @@ def new_figure(x_label: str | None = None, y_label: str | None = None, **options
 
 
 def styled(plot: Any, x_label: str | None, y_label: str | None) -> Any:
-    plot.update(toolbar_location=None, sizing_mode="stretch_both", min_height=80)
+    plot.update(toolbar_location=None, sizing_mode="stretch_both", min_height=80, frame_align=False)
     # A range that the browser reported would count as fixed the next time that it is drawn.
     for part in (plot, plot.x_range, plot.y_range, *plot.axis, *plot.grid):
         part.syncable = False

@@ -1,9 +1,7 @@
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import CHROMIUM, Server, Visitor, chromium
+from browsing import CHROMIUM, Server, Visitor, chromium, require
 
 
 @pytest.fixture(scope="session")
@@ -14,8 +12,7 @@ def server():
 
 @pytest.fixture(scope="package")
 def browser():
-    if CHROMIUM is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
+    require(CHROMIUM or "chromium")
     with chromium() as running:
         yield running
 

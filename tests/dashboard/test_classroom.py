@@ -1,13 +1,13 @@
-"""Twenty visitors at once. They speak Bokeh's protocol, since twenty browsers would be the load."""
+"""Many visitors at once. They speak Bokeh's protocol, since twenty browsers would be the load."""
 
 import asyncio
 import json
+import random
 import re
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
-from browsing import Server
+from browsing import Server, run_apart
 from tornado.httpclient import AsyncHTTPClient
 from tornado.websocket import websocket_connect
 
@@ -17,55 +17,102 @@ from kmesn.dashboard.choices import CHOICES
 RADII = CHOICES["spectral_radius"].options
 
 
-def slider_id(tree, label):
-    """The model behind a slider, anywhere in a message."""
+def find(tree, matches):
+    """The first model anywhere in a message whose attributes match."""
     if isinstance(tree, dict):
-        if tree.get("attributes", {}).get("label") == label:
+        if matches(tree.get("attributes", {})):
             return tree["id"]
         tree = list(tree.values())
-    found = (slider_id(branch, label) for branch in tree) if isinstance(tree, list) else ()
+    found = (find(branch, matches) for branch in tree) if isinstance(tree, list) else ()
     return next(filter(None, found), None)
 
 
-async def visitor(server, number, positions, expected):
-    page = await AsyncHTTPClient(max_clients=20).fetch(
-        f"{server.url}?random_state={number % 4}", request_timeout=120
-    )
-    token = re.search(r'"token":"([^"]+)"', page.body.decode())[1]
-    socket = await websocket_connect(
-        server.url.replace("http", "ws") + "/ws", subprotocols=["bokeh", token]
-    )
+class Client:
+    """A visitor who moves the slider of the spectral radius."""
 
-    async def send(kind, content):
+    async def open(self, server, query):
+        page = await AsyncHTTPClient(max_clients=20).fetch(
+            f"{server.url}?{query}", request_timeout=120
+        )
+        token = re.search(r'"token":"([^"]+)"', page.body.decode())[1]
+        self.socket = await websocket_connect(
+            server.url.replace("http", "ws") + "/ws", subprotocols=["bokeh", token]
+        )
+        await self.until(lambda message: '"ACK"' in message)
+        await self.send("PULL-DOC-REQ", {})
+        document = await self.until(lambda m: '"roots"' in m and m)
+        ready = {"type": "event", "name": "document_ready", "values": {"type": "map"}}
+        await self.patch(kind="MessageSent", msg_type="bokeh_event", msg_data=ready)
+
+        def find_slider(message):
+            return find(json.loads(message), lambda a: a.get("label") == "Spectral radius")
+
+        self.slider = find_slider(document) or await self.until(find_slider)
+        return self
+
+    async def send(self, kind, content):
         for part in ({"msgid": "0", "msgtype": kind}, {}, content):
-            await socket.write_message(json.dumps(part))
+            await self.socket.write_message(json.dumps(part))
 
-    async def until(find):
+    async def patch(self, **event):
+        await self.send("PATCH-DOC", {"events": [event]})
+
+    async def move(self, position):
+        await self.patch(kind="ModelChanged", model={"id": self.slider}, attr="value", new=position)
+
+    async def until(self, found_in):
         while True:
-            message = await socket.read_message()
+            message = await self.socket.read_message()
             assert message is not None, "The server closed the connection."
-            if isinstance(message, str) and (found := find(message)):
+            if isinstance(message, str) and (found := found_in(message)):
                 return found
 
-    await until(lambda message: '"ACK"' in message)
-    await send("PULL-DOC-REQ", {})
-    document = await until(lambda m: '"roots"' in m and m)
-    ready = {"type": "event", "name": "document_ready", "values": {"type": "map"}}
-    await send(
-        "PATCH-DOC",
-        {"events": [{"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": ready}]},
-    )
 
-    def find_slider(message):
-        return slider_id(json.loads(message), "Spectral radius")
-
-    slider = find_slider(document) or await until(find_slider)
+async def visitor(server, number, positions, expected):
+    client = await Client().open(server, f"random_state={number % 4}")
     for position in positions:
-        event = {"kind": "ModelChanged", "model": {"id": slider}, "attr": "value", "new": position}
-        await send("PATCH-DOC", {"events": [event]})
+        await client.move(position)
         await asyncio.sleep(0.2)
-    await until(lambda message: expected in message)
-    socket.close()
+    await client.until(lambda message: expected in message)
+    client.socket.close()
+
+
+def test_three_thousand_moves_under_contention_lose_no_last_update():
+    """After each burst of moves, the numbers must be the last one's, and nothing may stay dim."""
+    vowels = kmesn.Stages(kmesn.load_data("japanese_vowels"))
+    model = kmesn.ESNClassifier(n_reservoir=20, n_clusters=20, input_scaling=0.2)
+    results = (kmesn.cross_validate(model.variant(spectral_radius=r), vowels) for r in RADII)
+    expected = [f"MSE {float(result.mse.mean()):.4g}" for result in results]
+    distinct = [at for at, text in enumerate(expected) if expected.count(text) == 1]
+
+    async def bursts(server, seed):
+        client = await Client().open(server, "data=japanese_vowels&n_reservoir=20")
+        rng, shown, position, n_moves = random.Random(seed), {}, RADII.index(0.9), 0
+
+        def is_current(message):
+            for event in json.loads(message).get("events", ()):
+                if event.get("attr") == "stale":
+                    shown[event["model"]["id"]] = event["new"]
+                elif event.get("attr") == "html" and "data-tile" in event["new"]:
+                    shown["headline"] = event["new"].split("Basic ESN")[0]
+            dim = any(value for name, value in shown.items() if name != "headline")
+            return f"{expected[position]}<" in shown.get("headline", "") and not dim
+
+        while n_moves < 500:
+            others = [at for at in distinct if at != position]
+            for position in rng.sample(others, rng.randint(1, 4)):
+                await client.move(position)
+                await asyncio.sleep(rng.choice([0, 0.005, 0.02]))
+                n_moves += 1
+            await asyncio.wait_for(client.until(is_current), 60)
+        client.socket.close()
+
+    async def lesson(server):
+        await asyncio.gather(*(bursts(server, seed) for seed in range(6)))
+
+    with Server("panel", "serve", "app", path="app") as server:
+        run_apart(lesson(server))
+        assert "Traceback" not in server.log, server.log
 
 
 def test_twenty_visitors_get_their_own_results_within_the_memory_bound():
@@ -93,8 +140,7 @@ def test_twenty_visitors_get_their_own_results_within_the_memory_bound():
     expiry = ("--unused-session-lifetime", 15_000, "--check-unused-sessions", 1000)
     with Server("panel", "serve", "app", *expiry, path="app") as server:
         process = psutil.Process(server.process.pid)
-        with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
-            peak = thread.submit(asyncio.run, lesson(server, process)).result()
+        peak = run_apart(lesson(server, process))
         bound = 512 * 2**20 + 600e6  # the cache, and Python with its libraries and the data
         for _ in range(600):
             if (after := process.memory_info().rss) < min(bound, peak):

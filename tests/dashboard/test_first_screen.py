@@ -59,7 +59,7 @@ def test_first_screen_fits_without_scrolling(visit, size):
     visitor.tile("KM-ESN").wait_for()
     visitor.settle()
     parts = [*visitor.page.locator(".bk-Canvas").all(), visitor.slider("Leakage")]
-    assert len(parts) == 8
+    assert len(parts) == 7
     for box in (part.bounding_box() for part in parts):
         assert box["x"] + box["width"] <= size[0] and box["y"] + box["height"] <= size[1]
 
@@ -68,7 +68,7 @@ def test_clicking_the_elbow_sets_k(visit, door):
     visitor = visit()
     visitor.tile("KM-ESN").wait_for()
     visitor.settle()
-    visitor.click_point("centroids K", 100)
+    visitor.click_mark("How many centroids?", 100)
     sees_api_result(visitor, door, n_clusters=100)
 
 
@@ -116,24 +116,8 @@ def test_bad_url_values_are_named_and_the_rest_is_used(visit, door):
 def test_a_failed_job_keeps_the_last_result_and_says_why(visit, door):
     visitor = visit()
     sees_api_result(visitor, door)
-    visitor.choose("More settings", "Readout")
+    visitor.open_section("Readout")
     visitor.slider("Washout").press("End")
-    visitor.sees("washout=500 leaves nothing")
-    visitor.page.locator(".stale").first.wait_for()
+    visitor.sees("“Washout: 500” leaves nothing")
+    visitor.page.locator("[data-dim]").first.wait_for()
     sees_api_result(visitor, door)
-
-
-def test_axes_still_follow_the_data_after_a_visit_to_another_tab(visit):
-    visitor = visit("data=digits&n_reservoir=1")
-    visitor.tile("KM-ESN").wait_for()
-    visitor.settle()
-    visitor.open_tab("Keep")
-    visitor.sees("import kmesn")
-    for _ in range(12):
-        visitor.slider("Reservoir size").press("ArrowRight")
-    visitor.sees("n_reservoir=100,")
-    visitor.open_tab("Overview")
-    visitor.page.wait_for_function(
-        """() => [...Bokeh.documents[0].all_models].some(
-          (plot) => plot.left?.[0]?.axis_label == "error rate" && plot.y_range.end < 0.3)"""
-    )

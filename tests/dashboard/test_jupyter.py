@@ -1,6 +1,7 @@
 import os
 
 import nbformat
+import numpy as np
 from browsing import Server, Visitor
 
 CELLS = [
@@ -42,5 +43,19 @@ def test_explorer_responds_in_jupyterlab_and_hands_its_model_back(browser, tmp_p
         run(2)
         visitor.tile("Saturated neurons").wait_for()
         visitor.page.screenshot(path=tmp_path / "lab.png")
+
+        reconnections = []
+        visitor.page.on("websocket", lambda socket: reconnections.append(socket))
+        for name, n_rows in (("small", 8_000), ("large", 100_000)):  # 1 MB and 12 MB
+            table = np.random.default_rng(0).normal(size=(n_rows, 5))
+            np.savetxt(tmp_path / f"{name}.csv", table, header="a b c d target", comments="")
+            visitor.upload(tmp_path / f"{name}.csv")
+            visitor.sees(f"{n_rows:,} frames")
+        np.save(tmp_path / "limit.npy", np.random.default_rng(0).random((990, 250, 100)))
+        visitor.upload(tmp_path / "limit.npy")
+        visitor.sees("247,500 frames")
+        assert reconnections == []
+        saved = visitor.download("Save “How long are the sequences?” as CSV", tmp_path)
+        assert "990" in saved.read_text()
         visitor.page.close()
     assert [p for p in visitor.problems if p.startswith("outside")] == []

@@ -4,23 +4,27 @@ import psutil
 import pytest
 from browsing import Server
 
-PANEL = "panel serve app --basic-auth sesame --cookie-secret s --basic-login-template"
 LOGINS = {
     "kmesn serve": ("kmesn serve --no-show --password sesame", ""),
-    "panel serve": (f"{PANEL} kmesn/dashboard/login.html", "app"),
+    "panel serve": ("panel serve app --basic-auth sesame --cookie-secret s", "app"),
 }
 
 
 @pytest.mark.parametrize(("command", "path"), LOGINS.values(), ids=LOGINS)
-def test_a_password_guards_the_page(visit, command, path):
+def test_a_password_guards_the_page_and_a_wrong_one_keeps_the_link(visit, command, path):
     with Server(*command.split(), path=path) as server:
         with urllib.request.urlopen(server.url) as response:
             assert "/login" in response.url
-        visitor = visit(url=server.url)
-        visitor.page.fill("[name=username]", "student")
-        visitor.page.fill("[name=password]", "sesame")
-        visitor.page.keyboard.press("Enter")
-        visitor.sees("Mean frame error rate")
+        visitor = visit(url=f"{server.url}?data=digits&leakage=0.1")
+        for _ in range(2):
+            with visitor.page.expect_navigation():
+                visitor.log_in("barley")
+            visitor.sees("That password is wrong.")
+        visitor.log_in("sesame")
+        visitor.sees("Mean classification error rate")
+        visitor.sees("Leakage: 0.1")
+        visitor.page.goto(f"http://localhost:{server.port}/logout", wait_until="networkidle")
+        visitor.sees("You are logged out.")
         visitor.page.close()
 
 

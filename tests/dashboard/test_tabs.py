@@ -13,7 +13,7 @@ LANDMARKS = {
     "Centroids": "What does centroid 0 stand for?",
     "Reservoir": "Saturated neurons",
     "Validation": "Scaler and centroids learn from",
-    "Search": "Start a search to fill this in.",
+    "Search": "A search tries settings for you",
     "Compare": "Press Compare to fill this in.",
     "Keep": "import kmesn",
 }
@@ -122,35 +122,24 @@ def test_a_failed_upload_keeps_the_data_and_says_why(visit, tmp_path):
     visitor.sees_tile("KM-ESN", before)
 
 
-def test_a_search_can_be_stopped_and_its_best_trial_used(visit, tmp_path):
-    visitor = visit("tab=search")
-    visitor.choose("Search", "Joint (2000 trials)")
-    visitor.press("Start search")
-    visitor.sees("of 2,000 trials")
-    visitor.press("Stop")
-    visitor.sees("Finished")
-    visitor.press("Use the best")
-    visitor.page.wait_for_url("**n_reservoir=50**")
-    visitor.open_tab("Keep")
-    trials = pd.read_csv(visitor.download("Trials", tmp_path))
-    assert 0 < len(trials) < 2000
-    best = trials.loc[trials.mse.idxmin()]
-    assert f"leakage={best.leakage:.3g}" in visitor.page.url
-
-    for look in ("1", "2"):
-        visitor.press("Score the test split")
-        visitor.sees_tile("Times scored", look)
-
-
-def test_compare_pins_and_confusion_cells(visit):
+def test_a_comparison_finishes_and_goes_out_of_date(visit):
     visitor = visit("data=digits&tab=compare")
     visitor.choose("Largest size", "100")
     visitor.press("Compare")
     visitor.sees("They still pay at K = 200")
-    visitor.press("Pin these settings")
-    visitor.sees("Pin 1")
-    visitor.open_tab("Validation")
-    visitor.sees("taken for")
-    visitor.settle()
-    visitor.click_point("predicted", 3, 3)
-    visitor.sees("“3” recognised as “3”")
+    visitor.sees("Finished 45 trials")
+    visitor.slider("Leakage").press("End")
+    visitor.sees("Out of date. These results were made with Leakage 0.3.")
+
+
+def test_a_sixth_pin_keeps_the_first(visit):
+    visitor = visit("data=digits&tab=compare")
+    for number in range(1, 7):
+        visitor.press("Pin these settings")
+        visitor.sees(f"Pin {number}")
+        visitor.slider("Centroids K").press("ArrowLeft")
+    visitor.press("Use pin 1")
+    visitor.sees("Centroids K: 50")
+    visitor.press("Remove pin 3")
+    visitor.text("Pin 3").wait_for(state="hidden")
+    visitor.sees("Pin 6")

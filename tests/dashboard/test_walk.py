@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from contextlib import chdir
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,13 @@ class Walker:
     """Each `do_` method is one action. It does not wait for the results, as people don't."""
 
     def __init__(self, visitor, visit, rng, folder):
-        self.v, self.page, self.visit, self.rng, self.folder = visitor, visitor.page, visit, rng, folder
+        self.v, self.page, self.visit, self.rng, self.folder = (
+            visitor,
+            visitor.page,
+            visit,
+            rng,
+            folder,
+        )
         self.tabs, self.data_sets = self.shuffled(TABS), self.shuffled(DATA_SETS)
         self.files = self.shuffled(["sensors.csv", "gestures.csv", "monthly.csv"])
 
@@ -182,7 +189,10 @@ class Walker:
             assert self.v.alerts() == fresh.alerts()
             assert self.v.query == fresh.query
             if not self.v.alerts():  # with a failure, the last results stay on show
-                assert self.v.looks() == fresh.looks()
+                pairs = zip_longest(self.v.looks(), fresh.looks())
+                assert not (differing := [pair for pair in pairs if pair[0] != pair[1]]), str(
+                    differing
+                )
 
         try:
             self.v.until(same, 20_000)

@@ -1,4 +1,4 @@
-const PIECE = 2 ** 20
+const PIECE = 4e6 // bytes; Jupyter drops the connection on a message of over 10 MiB
 
 const encoded = (blob) => new Promise((resolve, reject) => {
   const reader = new FileReader()
