@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[1]
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+PROBES = (ROOT / "tests/probes.js").read_text()
 PATIENCE = int(
     os.environ.get("KMESN_PATIENCE", 90_000)
 )  # ms; the very first start compiles the kernels
@@ -154,6 +155,11 @@ class Visitor:
                     raise
             self.page.wait_for_timeout(100)
 
+    def probe(self, name, argument=None):
+        return self.page.evaluate(
+            f"(argument) => {{ {PROBES}; return probes.{name}(argument) }}", argument
+        )
+
     def alerts(self):
         return self.visible("[role=alert]").all_inner_texts()
 
@@ -164,7 +170,7 @@ class Visitor:
     def settle(self):
         """Wait until the server has heard all, and nothing is loading or dimmed without a word."""
         self.slider("Leakage").wait_for()
-        self.until(lambda: all(self.page.evaluate(_IS_QUIET) for _ in range(2)))
+        self.until(lambda: all(self.probe("quiet") for _ in range(2)))
 
     def slider(self, label):
         return self.page.get_by_role("slider", name=label, exact=True)
@@ -238,7 +244,7 @@ class Visitor:
 
     def charts(self):
         """Of each visible chart: its title, box, ranges, pixels, and the marks that take clicks."""
-        return self.page.evaluate(CHARTS)
+        return self.probe("charts")
 
     def chart(self, title):
         return self.until(lambda: next((c for c in self.charts() if title in c["title"]), False))
@@ -250,9 +256,8 @@ class Visitor:
         self.page.mouse.move(*self._spot(title, key, (0, 0)), steps=2)
 
     def _spot(self, title, key, off):
-        self.text(title).first.evaluate(
-            "(el) => el.getRootNode().host.getRootNode().host.scrollIntoView({block: 'nearest'})"
-        )
+        self.chart(title)
+        self.probe("scrollTo", title)
         self.page.wait_for_timeout(50)
         x, y = self.until(
             lambda: next((m[1:] for m in self.chart(title)["marks"] if m[0] == key), False)
@@ -262,50 +267,6 @@ class Visitor:
     def looks(self):
         """All that the present tab shows, in a form that can be compared."""
         self.page.mouse.move(0, 0)
-        self.page.evaluate(_REWIND)
+        self.probe("rewind")
         charts = [{k: v for k, v in chart.items() if k != "marks"} for chart in self.charts()]
-        return [*self.page.evaluate(_TEXT), *charts]
-
-
-_VIEWS = """[...Bokeh.index.all_views()].filter((v) => v.el?.checkVisibility?.())"""
-_IS_QUIET = f"""async () => {{
-  const address = [...Bokeh.index.all_views()].find((view) => view.model.class_name == "Address")
-  if (address) await new Promise((answered) => {{
-    const done = (message) => message.query ?? (address.model_proxy.off("msg:custom", done), answered())
-    address.model_proxy.on("msg:custom", done)
-    address.model_proxy.send_msg({{kind: "ping"}})
-  }})
-  await new Promise((rested) => setTimeout(rested, address ? 120 : 300))
-  const texts = {_VIEWS}.filter((view) => view.model.class_name == "Text")
-  const any = (pattern) => texts.some((view) => pattern.test(view.model.data.html))
-  const stale = texts.some((view) => view.model.data.stale)
-  return !any(/role="status"/) && (!stale || any(/role="alert"|Out of date/))
-}}"""
-CHARTS = f"""() => {_VIEWS}.filter((view) => view.canvas_view && view.frame).map((view) => {{
-  let card = view
-  while (card && card.child_views?.[0]?.model.class_name != "Text") card = card.parent
-  const {{x_range, y_range, renderers}} = view.model, {{x_scale, y_scale}} = view.frame
-  const box = view.canvas_view.el.getBoundingClientRect()
-  const marks = renderers.map((r) => r.data_source.data).find((data) => data.key && data.x)
-  const {{canvas, ctx}} = view.canvas_view.primary
-  let pixels = 0
-  if (canvas.width > 4 && canvas.height > 4)  // Bokeh never clears the outermost pixels
-    for (const p of new Uint32Array(ctx.getImageData(1, 1, canvas.width - 2, canvas.height - 2).data.buffer))
-      pixels = (pixels * 31 + p) % 1000000007
-  return {{
-    title: card?.child_views[0].container.querySelector("[style*='font-weight']")?.textContent ?? "",
-    size: [Math.round(box.width), Math.round(box.height)],
-    x: [x_range.start, x_range.end].map((v) => +v.toPrecision(6)),
-    y: [y_range.start, y_range.end].map((v) => +v.toPrecision(6)),
-    pixels,
-    marks: Array.from(marks?.key ?? [], (key, i) =>
-      [key, box.x + x_scale.compute(marks.x[i]), box.y + y_scale.compute(marks.y[i])]),
-  }}
-}})"""
-_REWIND = f"""() => {_VIEWS}.filter((view) => view.model.type == "Slider")
-  .forEach((view) => view.model.setv({{value: 0}}, {{sync: false}}))"""
-_TEXT = f"""() => {_VIEWS}.filter((view) => view.model.class_name == "Text" || view.model.data?.options)
-  .filter((view) => {{
-    while (view.parent?.parent) view = view.parent
-    return view.el.getBoundingClientRect().x > 100  // not the sidebar
-  }}).map((view) => view.container.innerText + " (stale)".repeat(view.el.hasAttribute("data-stale")))"""
+        return [*self.probe("texts"), *charts]

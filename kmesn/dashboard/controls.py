@@ -29,12 +29,14 @@ class Controls:
         self._sections = {name: Section(store.screen, self.refresh) for name in names}
         self._failures: Presets = {}
         self._failing = Follower(store.screen, failure_presets, self._offer, self.refresh)
+        store.screen.when_idle.append(self._find_failures)
 
     def refresh(self) -> None:
         if not self.store.key:
             return
         experiment, data = self.store.experiment, self.store.experiment.workspace.data
-        self._failing.ask((experiment.only(),))
+        if not self.store.screen.n_jobs:
+            self._find_failures()
         if not self._controls:
             self._build()
         for control in self._controls.values():
@@ -106,12 +108,18 @@ class Controls:
         loading = self.store.loading
         return loading if loading in self._data_sets().values() else self.store.key
 
+    def _find_failures(self) -> None:
+        if self.store.key:
+            self._failing.ask((self.store.experiment.only(),))
+
     def _offer(self, failures: Presets, opening: Experiment) -> None:
         self._failures = failures
 
     def _presets(self) -> Presets:
-        failures = {} if self._failing.stale else self._failures
-        return good_presets(self.store.experiment.only()) | failures
+        opening = self.store.experiment.only()
+        return good_presets(opening) | (
+            self._failures if self._failing.answered == (opening,) else {}
+        )
 
     def _preset(self) -> str:
         values = self.store.experiment.values.items()

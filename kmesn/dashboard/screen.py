@@ -26,6 +26,7 @@ class Screen:
         self.roots: list[Any] = []  # what a notebook shows
         self.closed = False
         self.n_jobs = 0  # that are under way
+        self.when_idle: list[Change] = []  # start what should not hold up any result
         self._changes: SimpleQueue[Change] = SimpleQueue()
         self._wake: Change | None = None
         if self.document:  # what changes while the browser is still loading would never reach it
@@ -81,5 +82,7 @@ class Screen:
                     self._changes.get()()
                 except Exception:  # the changes behind it must still be made
                     logging.getLogger("kmesn").exception("A change to the page failed")
+            for start in self.when_idle if not self.n_jobs else ():
+                start()
         if not self.document:
             pn.io.push_notebook(*self.roots)

@@ -136,10 +136,4 @@ def test_every_tab_fits_the_window(visit, size):
         tab.click()
         visitor.settle()
         assert all(chart["size"][0] > 170 and chart["size"][1] > 75 for chart in visitor.charts())
-        assert visitor.page.evaluate(_OVERFLOWING) == []
-
-
-_OVERFLOWING = """() => [...Bokeh.index.all_views()].filter((view) => view.el?.checkVisibility?.())
-  .filter((view) => view.model.class_name == "Text" || view.canvas_view)
-  .filter((view) => view.el.getBoundingClientRect().right > innerWidth
-    || view.el.scrollWidth > view.el.clientWidth + 8).map((view) => view.el.shadowRoot.textContent.slice(-80))"""
+        assert visitor.probe("overflowing") == []

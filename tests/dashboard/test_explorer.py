@@ -213,8 +213,8 @@ def test_uploads_are_bounded_together_and_none_is_dropped(page, stream, monkeypa
             "'n_clusters' in column 'task=1' isn't a number. Choose others with “Channels”.",
         ),
         (
-            'Set strict=False, or final="retrain".',
-            "Choose “Refit centroids in each fold: off”, or “Final model: retrained on everything”.",
+            'Set strict=False, or final="best".',
+            "Choose “Refit centroids in each fold: off”, or “Final model: the best fold's”.",
         ),
         ("Reduce n_reservoir or the window.", "Reduce “Reservoir size” or the window."),
     ],

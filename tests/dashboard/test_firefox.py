@@ -1,5 +1,5 @@
 import oracle
-from browsing import CHARTS, PATIENCE, require
+from browsing import PATIENCE, PROBES, require
 
 import kmesn
 
@@ -32,7 +32,7 @@ def test_the_first_screen_works_in_firefox(server, tmp_path):
         webdriver.ActionChains(browser).send_keys(webdriver.Keys.END).perform()
         sees_scores({"leakage": "1.0"})
         wait.until(lambda _: "leakage=1" in browser.current_url)
-        charts = browser.execute_script(f"return ({CHARTS})()")
+        charts = browser.execute_script(f"{PROBES}; return probes.charts()")
         browser.save_screenshot(tmp_path / "firefox.png")
     assert len(charts) == 6
     assert all(min(chart["size"]) > 150 and chart["pixels"] for chart in charts)
