@@ -33,7 +33,7 @@ class Scheme:
         Units between training and validation that neither uses.
     stratify : bool or None
         Spread each class evenly, if each sequence has one label. None does so in KFold and
-        SingleSplit. A gap then lies around each validated sequence.
+        SingleSplit. Unless they are shuffled, a gap then lies around each validated sequence.
     shuffle, random_state
         Put the sequences in a seeded random order first.
     over : "auto", "sequences" or "time"
@@ -83,7 +83,7 @@ class Scheme:
         if unit_of.min() < 0:
             raise ValueError(f"The group of sequence {unit_of.argmin()} is missing.")
         noun = "groups" if groups is not None else "steps" if steps else "sequences"
-        if classes is None or not self.gap:
+        if classes is None or not self.gap or self.shuffle:
             yield from self._split_units(unit_of, classes, noun)
             return
         for train, validation in replace(self, gap=0)._split_units(unit_of, classes, noun):

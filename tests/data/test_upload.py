@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from kmesn.data import DataError, limits, load_data, load_upload, preview_upload
+from kmesn.data.upload import named_test_file
 
 TABLE = b"a,b,label\n0.5,1.5,x\n0.25,2.5,y\n0.75,0.5,x\n"
 
@@ -120,3 +121,22 @@ def test_a_large_upload_is_refused_with_the_limit():
 def test_the_only_file_cannot_be_the_test_part():
     with pytest.raises(DataError, match="No file is left"):
         load_upload({"a.csv": TABLE}, test="a.csv")
+
+
+@pytest.mark.parametrize(
+    ("names", "test"),
+    [
+        (["sensors.csv", "test.csv"], "test.csv"),
+        (["a.csv", "b.csv", "myTest2.CSV"], "myTest2.CSV"),
+        (["latest.csv", "contest.csv"], None),
+        (["test1.csv", "test2.csv"], None),
+        (["test_door.mp4", "labels.csv"], None),
+    ],
+)
+def test_a_file_that_is_named_like_a_test_part_is_not_trained_on(names, test):
+    assert named_test_file(names) == test
+    if test:
+        rows = {name: f"a,label\n{n},0\n{n + 1},1\n".encode() for n, name in enumerate(names)}
+        data = load_upload(rows)
+        assert len(data.X) == len(names) - 1 and data.X_test[0][0, 0] == len(names) - 1
+        assert len(load_upload(rows, test=False).X) == len(names)

@@ -112,3 +112,15 @@ def test_schemes_serve_as_scikit_learn_splitters(scheme):
 def test_impossible_schemes_are_refused(make, message):
     with pytest.raises(ValueError, match=message):
         drawn(make(), 12)
+
+
+@given(gap=st.integers(1, 3), k=st.integers(2, 5))
+def test_a_gap_between_sorted_classes_keeps_each_class_and_its_distance(gap, k):
+    labels, X = np.repeat([0, 1, 2], 60), np.zeros((180, 4, 1))
+    plain, folds = KFold(k).split(X, labels), KFold(k, gap=gap).split(X, labels)
+    for (all_others, same_block), (train, block) in zip(plain, folds, strict=True):
+        far = np.abs(all_others[:, None] - block).min(axis=1) > gap
+        assert list(block) == list(same_block) and list(train) == list(all_others[far])
+        assert set(labels[train]) == {0, 1, 2}
+    for train, _ in KFold(k, gap=gap, shuffle=True).split(X, labels):
+        assert np.ptp(np.bincount(labels[train], minlength=3)) <= 2

@@ -282,3 +282,13 @@ def test_a_dataset_keeps_its_groups_apart_unless_told_otherwise():
     grouped = kmesn.Stages(data)
     scores = [kmesn.cross_validate(model, s, cv=4).mse for s in (grouped, grouped.grouped(None))]
     assert not np.allclose(*scores)
+
+
+def test_the_best_strict_fold_is_a_plain_fit_on_its_training_part():
+    model, (X, y) = ref.estimator("sequence labels"), ref.task("sequence labels")
+    best = fit_cv(model, X, y, 3, final="best", strict=True)
+    train, _ = list(KFold(3).split(X, y))[int(best.cv_results_.mse.argmin("fold"))]
+    plain = model.variant().fit([X[s] for s in train], y[train])
+    np.testing.assert_allclose(best.decision_function(X), plain.decision_function(X), atol=1e-4)
+    with pytest.raises(ValueError, match="can't be averaged"):
+        fit_cv(model, X, y, 3, final="average", strict=True)
