@@ -25,6 +25,7 @@ class Upload:
 
 class Tried(NamedTuple):
     experiment: Experiment
+    name: str
     errors: tuple[float, float]  # of the KM-ESN and the basic ESN
 
 

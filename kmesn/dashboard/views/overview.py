@@ -76,6 +76,8 @@ class Overview(View):
         def score() -> str:
             return "mse" if self.store.record.focus.get("score") == "mse" else "error"
 
+        self._latest: Tried | None = None
+        self._drawn_trail: tuple[Tried, ...] = ()
         self.on_pick(self._trail, self._return_to)
         self.follow(
             _scores,
@@ -87,7 +89,9 @@ class Overview(View):
         return [self._folds, self._trail]
 
     def draw(self) -> None:
-        if self._player and not self.labelled:
+        if self.labelled:
+            self._draw_trail()
+        elif self._player:
             self._player.load(self._player.chosen())
 
     def _show_scores(self, scores: _Scores, e: Experiment, clip: int, score: str) -> None:
@@ -112,16 +116,22 @@ class Overview(View):
             self._player.chart.show_predictions(predictions_at(own, e.stages.data, rows))
         else:
             self._answers.chart.update(self.data.X[0], own)
+        self._latest = Tried(e, name, means)
+
+    def _draw_trail(self) -> None:
+        latest, trail = self._latest, self.store.record.trail
+        is_new = latest and not (trail and trail[-1].experiment == latest.experiment)
+        if latest and is_new and latest.experiment == self.store.experiment:
+            self.store.write(trail=(*trail, latest))
         trail = self.store.record.trail
-        if not trail or trail[-1].experiment != e:
-            self.store.write(trail=(*trail, Tried(e, means)))
-        trail = self.store.record.trail
-        recent = trail[-_LONGEST_TRAIL:]
-        self._trail.chart.update(
-            xr.DataArray(np.array([tried.errors for tried in recent]), attrs=km.error.attrs),
-            [tried.experiment.description() for tried in recent],
-            first=len(trail) - len(recent) + 1,
-        )
+        if trail and trail is not self._drawn_trail:
+            self._drawn_trail, recent = trail, trail[-_LONGEST_TRAIL:]
+            errors = xr.DataArray([tried.errors for tried in recent])
+            self._trail.chart.update(
+                errors.assign_attrs(long_name=trail[-1].name),
+                [tried.experiment.description() for tried in recent],
+                first=len(trail) - len(recent) + 1,
+            )
 
     def _show_centroids(self, result: tuple[xr.Dataset, np.ndarray], e: Experiment) -> None:
         (clusters, order), chart = result, self._centroids.chart
