@@ -140,9 +140,9 @@ def fit(
 
     from .data import load_data
     from .data.export import to_csv
+    from .estimators.choosing import held_out_error
     from .estimators.files import save_model
     from .inspection.tables import trial_table
-    from .selection.tasks import held_out_error
     from .selection.training import train
 
     dataset = load_data(data, **reader)

@@ -74,7 +74,7 @@ class Controls:
         sliders = [
             column(
                 self._control(name),
-                text(hint(choice.help), margin=(-12, 0, 10, 0)),
+                text(hint(choice.hint), margin=(-12, 0, 10, 0)),
                 *[auto] * (name == "input_scaling"),
                 position="relative",
             )

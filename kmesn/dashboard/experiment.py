@@ -11,14 +11,16 @@ from typing import Any, TypeVar
 import numpy as np
 import xarray as xr
 
-from ..estimators.stages import Stages
+from ..core.plan import Plan
+from ..core.schemes import Accumulative, KFold, Scheme, SingleSplit, WalkForward
+from ..core.settings import names_behind, settings_of
+from ..core.stages import Stages
+from ..core.tasks import resolve
+from ..estimators.choosing import model_for
 from ..inspection.folds import describe_folds, untrained_classes
 from ..selection.clusters import describe_clusters, elbow, usable_clusters
 from ..selection.comparison import auto_input_scaling, matched
 from ..selection.forecasting import forecast
-from ..selection.schemes import Accumulative, KFold, Scheme, SingleSplit, WalkForward
-from ..selection.splitting import default_cv
-from ..selection.tasks import model_for
 from ..selection.validation import cross_validate, final_model
 from .choices import CHOICES, INPUT, LABELLED, MAIN, VALIDATION
 from .workspace import Workspace
@@ -49,18 +51,20 @@ class Experiment:
         """Where a data set starts: the library's defaults, with each "auto" made a number."""
         data, grouped = workspace.data, workspace.data.validation_groups is not None
         stages = workspace.stages(grouped)
-        model = model_for(data)._seeded()._resolved(stages)
-        values = model._params() | {"n_clusters": _OPENING_K, "washout": 0, "grouped": grouped}
-        values |= {"strict": False, "final": "retrain", "gap": 0}
+        model = model_for(data)
+        values = resolve(model, stages).settings | {"n_clusters": _OPENING_K, "washout": 0}
         if data.task in LABELLED:
-            cv = default_cv(model, stages)
+            cv = model.task.default_cv(model, stages)
             scheme = next(name for name, kind in SCHEMES.items() if type(cv) is kind)
-            over = "time" if cv.over == "time" or len(data.X) == 1 else "sequences"
             values |= {"scheme": scheme, "folds": cv.n_splits, "block": cv.validation_size}
-            values |= {"over": over}
-        values = {name: values[name] for name, c in CHOICES.items() if data.task in c.tasks}
-        if data.groups is None:
-            values.pop("grouped", None)
+            values |= {"gap": 0, "strict": False, "final": "retrain"}
+            if stages.per_frame:
+                values["over"] = "time" if cv.over == "time" or len(data.X) == 1 else "sequences"
+            if data.groups is not None:
+                values["grouped"] = grouped
+        values = {
+            k: values[k] for k, c in CHOICES.items() if k in values and c.applies_to(data.task)
+        }
         first = cls(workspace, values, values)
         found = first.changed(n_clusters=first.model.n_clusters, input_scaling=first.auto_scaling())
         return replace(found, defaults=found.values)
@@ -77,6 +81,9 @@ class Experiment:
         """Without what the centroids don't depend on. The folds can limit their number."""
         k = min(self.values["n_clusters"], self.values["n_reservoir"])
         return self.only(*INPUT, *VALIDATION).changed(n_clusters=k, n_reservoir=k)
+
+    def for_states(self) -> Experiment:
+        return self.only(*names_behind("states"), *VALIDATION)
 
     def estimated(self) -> Experiment:
         """The same on a sample of the data, where the whole takes long."""
@@ -95,9 +102,9 @@ class Experiment:
         )
         return ", ".join(f"{CHOICES[n].label} {CHOICES[n].shown(self.values[n])}" for n in names)
 
-    def settings_of(self, model: Any) -> dict[str, Any]:
+    def values_for(self, model: Any) -> dict[str, Any]:
         """The controls' values for an estimator that leaves nothing but the ridge on "auto"."""
-        settings = {name: v for name, v in model._params().items() if name in self.values}
+        settings = {name: v for name, v in settings_of(model).items() if name in self.values}
         return settings | {"n_clusters": model.n_clusters or model.n_reservoir}
 
     def like(self, model: Any) -> Experiment:
@@ -106,10 +113,12 @@ class Experiment:
             raise ValueError(
                 "The dashboard learns its centroids, so it can't start from given ones."
             )
-        resolved = model._seeded()._resolved(self.stages).variant(washout=model.washout)
+        resolved = model.variant(
+            **resolve(model, self.stages).settings | {"washout": model.washout}
+        )
         if model.input_scaling == "auto":
             resolved.input_scaling = auto_input_scaling(resolved, self.stages)
-        return self.changed(**self.settings_of(resolved))
+        return self.changed(**self.values_for(resolved))
 
     def auto_scaling(self, times: float = 1) -> float:
         return CHOICES["input_scaling"].nearest(times * auto_input_scaling(self.model, self.stages))
@@ -123,7 +132,7 @@ class Experiment:
     def asked_model(self) -> Any:
         """The estimator that the controls describe. K stops at the reservoir size."""
         model = model_for(self.workspace.data)
-        settings = {name: self.values[name] for name in model._params() if name in self.values}
+        settings = {name: self.values[name] for name in settings_of(model) if name in self.values}
         settings["n_clusters"] = min(settings["n_clusters"], settings["n_reservoir"])
         return model.variant(**settings)
 
@@ -134,12 +143,16 @@ class Experiment:
 
         def usable() -> int:
             kmeans = model.variant(input_init="kmeans")
-            for cv in (self.cv, None) if "scheme" in self.values else (None,):
+            for cv in (self.cv, False) if "scheme" in self.values else (False,):
                 with suppress(ValueError):  # whatever then uses these settings reports that
                     return usable_clusters(kmeans, self.stages, cv, self.strict)
             return model.n_clusters
 
         return model.variant(n_clusters=self.remembered("usable K", usable))
+
+    @property
+    def plan(self) -> Plan:
+        return resolve(self.model, self.stages)
 
     @property
     def strict(self) -> bool:

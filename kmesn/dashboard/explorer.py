@@ -8,6 +8,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
+from .browser import Saver
 from .controls import Controls
 from .experiment import Experiment
 from .notebook import beside_controls, use_notebook
@@ -36,11 +37,13 @@ class Stage:
         self._views: dict[str, View] = {}
         self._workspace: Workspace | None = None
         self._form: UploadForm | None = None
+        self._saver = Saver()  # it outlives the views, so a late download still arrives
         self._notice, self._above, self._holder = text(), column(), column()
         self.panel = column(
             self._notice,
             self._above,
             self._holder,
+            self._saver,
             container_type="inline-size",
             position="relative",
         )
@@ -61,7 +64,7 @@ class Stage:
             self.close()
             self._workspace = store.experiment.workspace
         if name not in self._views:
-            self._views[name] = VIEWS[name](store)
+            self._views[name] = VIEWS[name](store, self._saver)
         for other, view in self._views.items():
             view.show(other == name)
         if self._holder.objects != (panels := [view.panel for view in self._views.values()]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .. import plots
+from ..core.settings import settings_of
 from ..inspection.folds import describe_folds
 from ..inspection.frames import order_clusters
 from ..inspection.mistakes import confusion
@@ -15,7 +16,7 @@ from .records import Record
 def script(e: Experiment, tested: bool) -> str:
     """Python source. Names from the data enter it only as string literals, through `repr`."""
     code = e.workspace.code or "kmesn.load_data(...)  # put the data that you explored here"
-    settings = "".join(f"    {name}={value!r},\n" for name, value in e.model._params().items())
+    settings = "".join(f"    {name}={value!r},\n" for name, value in settings_of(e.model).items())
     lines = [
         *(["from pathlib import Path", ""] if "Path(" in code else []),
         "import kmesn",
@@ -61,7 +62,7 @@ def looks(record: Record) -> str:
             shown(test.validation_error, test.name),
             "the present ones"
             if test.experiment == record.experiment
-            else test.experiment.description(),
+            else test.settings + " (on an earlier reading of the data)" * (test.experiment is None),
         )
         for number, test in enumerate(record.tests, 1)
     ]

@@ -85,10 +85,12 @@ def _connect_address(store: Store) -> Address:
             address.point_to(query_for(store, TABS))
 
     def arrived(earlier_visit: str) -> None:
-        records = visits.records_of(earlier_visit)
+        records, cut_short = visits.take_over(earlier_visit)
         if records or needs_records:
             store.resume(records)
             go_to(store, query, TABS)
+        if cut_short:
+            store.tell("The reload stopped a search or comparison that was under way.")
         write()
 
     def went(search: str) -> None:

@@ -169,10 +169,11 @@ class ChartCard(Card):
 
     def _act(self, kind: str) -> None:
         name = "-".join(re.findall(r"\w+", self.chart.title.lower()))[:60]
+        e = self._made_by
+        name += "-out-of-date" if self.heading.stale else "-estimate" * bool(e and e.sampled)
         if kind in self.actions:
             self.actions[kind]()
         elif kind == "SVG":
-            e = self._made_by
             about = f"{e.workspace.data.name}: {e.description()}" if e else ""
             self._saver.give_picture(f"{name}.svg", self.chart, about)
         else:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ..data.upload import named_test_file
 from .experiment import Experiment
 
 
@@ -22,6 +23,17 @@ class Upload:
     def n_bytes(self) -> int:
         return sum(map(len, self.files.values()))
 
+    @property
+    def test_file(self) -> str | None:
+        return self.options.get("test", named_test_file(list(self.files))) or None
+
+    @property
+    def training(self) -> Upload:
+        """The same without its test file."""
+        files = {name: content for name, content in self.files.items() if name != self.test_file}
+        options = {name: value for name, value in self.options.items() if name != "test"}
+        return replace(self, files=files, options=options)
+
 
 class Tried(NamedTuple):
     experiment: Experiment
@@ -32,7 +44,8 @@ class Tried(NamedTuple):
 class Test(NamedTuple):
     """One look at the test split."""
 
-    experiment: Experiment
+    experiment: Experiment | None  # None once the data has been read anew
+    settings: str
     name: str
     error: float
     validation_error: float
@@ -63,7 +76,19 @@ class Record:
         """On another reading of the files, with the settings that the visitor had changed."""
         old = self.experiment
         moved = {name: value for name, value in old.values.items() if value != old.defaults[name]}
-        return replace(self, experiment=opening.changed(**moved), upload=upload, trail=())
+        tests = tuple(test._replace(experiment=None) for test in self.tests)
+        read = replace(self, experiment=opening.changed(**moved), upload=upload, tests=tests)
+        if not self.upload or self.upload.training != upload.training:
+            return replace(read, trail=())
+
+        def carried_over(result: Any) -> Any:
+            """What was found on the training data holds with any test file."""
+            if result is None or result.experiment.workspace is not old.workspace:
+                return result
+            return result._replace(experiment=opening.changed(**result.experiment.values))
+
+        studies = {name: carried_over(getattr(self, name)) for name in ("search", "comparison")}
+        return replace(read, trail=tuple(map(carried_over, self.trail)), **studies)
 
     @property
     def test(self) -> Test | None:

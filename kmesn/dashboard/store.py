@@ -34,7 +34,8 @@ class Store(param.Parameterized):
     def __init__(self, served: Workspace | None = None) -> None:
         super().__init__()
         self.screen, self.served = Screen(), served
-        self._loader, self._scaler = Job(self.screen), Job(self.screen)
+        self._scaler = Job(self.screen)
+        self._loaders: dict[str, Job] = {}  # by key
 
     def on_change(self, callback: Callable[[], Any]) -> None:
         self.param.watch(lambda *_: callback(), [name for name in self.param if name != "name"])
@@ -87,22 +88,32 @@ class Store(param.Parameterized):
             self.enter(key, *adjust(self.records[key]))
         else:
             name = served.data.name if served else key
-            self.load(key, name, first_record, lambda record: self.enter(key, *adjust(record)))
+            self.load(key, name, first_record, lambda record: self.arrive(key, *adjust(record)))
 
     def load(self, key: str, name: str, work: Callable[[], Any], arrived: Show) -> None:
         activity = f"Loading {name}…"
         if not self.key:
             activity += " The very first start also compiles the engine."
         with param.parameterized.batch_call_watchers(self):
-            self.request(activity, work, arrived, self._loader)
+            self.request(activity, work, arrived, self._loaders.setdefault(key, Job(self.screen)))
             self.loading = key
+
+    def arrive(self, key: str, record: Record, message: str = "") -> None:
+        """If the visitor has turned elsewhere meanwhile, the data set only joins the menu."""
+        if self.loading == key:
+            self.enter(key, record, message)
+        else:
+            self.records = self.records | {key: record}
+
+    def stop_loading(self, key: str) -> None:
+        if key in self._loaders:
+            self._drop(self._loaders[key])
 
     def enter(self, key: str, record: Record, message: str = "") -> None:
         with param.parameterized.batch_call_watchers(self):
-            self._drop(self._loader)
             self._drop(self._scaler)
             records = self.records | {key: record}
-            self.param.update(records=records, key=key, draft=None, message=message)
+            self.param.update(records=records, key=key, loading="", draft=None, message=message)
 
     def resume(self, records: dict[str, Record]) -> None:
         """Take over what an earlier page held."""
@@ -116,8 +127,8 @@ class Store(param.Parameterized):
 
         def end(hand_over: Show, outcome: Any) -> None:
             with param.parameterized.batch_call_watchers(self):
-                self._drop(job)
                 hand_over(outcome)
+                self._drop(job)
 
         job.cancel()
         job.submit(lambda _: work(), partial(end, show), partial(end, self.tell))
@@ -137,5 +148,5 @@ class Store(param.Parameterized):
             self.pending = {
                 other: doing for other, doing in self.pending.items() if other is not job
             }
-        if job is self._loader:
+        if job is self._loaders.get(self.loading):
             self.loading = ""

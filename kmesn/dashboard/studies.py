@@ -67,9 +67,10 @@ def start(store: Store, kind: str, study: Study) -> None:
 def stop(store: Store, kind: str) -> None:
     """The finished trials are kept."""
     run = store.runs[store.key, kind]
-    _set_run(
-        store, (store.key, kind), run._replace(state="stopping") if run.job.finish_early() else None
-    )
+    begun = run.job.finish_early()
+    _set_run(store, (store.key, kind), run._replace(state="stopping") if begun else None)
+    if not run.done and getattr(store.record, kind):
+        store.tell("Stopped before its first trial. The results below are the earlier ones.")
 
 
 def _set_run(store: Store, place: tuple[str, str], run: Run | None) -> None:

@@ -139,8 +139,8 @@ class UploadForm:
 def _files_of(upload: Upload) -> str:
     places: dict[str, list[str]] = {"Training data": [], "Test data": []}
     for number, name in enumerate(upload.files):
-        is_test = name == upload.options.get("test")
-        removable = is_test or len(upload.files) > 1 + bool(upload.options.get("test"))
+        is_test = name == upload.test_file
+        removable = is_test or len(upload.files) > 1 + bool(upload.test_file)
         entry = escape(name) + link("✕", str(number), f"Remove {name}") * removable
         places["Test data" if is_test else "Training data"].append(entry)
     listed = [

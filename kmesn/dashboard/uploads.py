@@ -29,11 +29,11 @@ def current(store: Store) -> Upload | None:
 def add_data(store: Store, files: dict[str, bytes]) -> None:
     upload, names = current(store), list(files)
     if upload and len(files) == 1 and names[0] not in upload.files:
-        waits_for_test = not upload.options.get("test")
+        waits_for_test = not upload.test_file
         if waits_for_test and named_test_file([*upload.files, *names]) == names[0]:
             return add_test(store, files)
     for key, record in store.records.items():
-        if record.upload and files in (record.upload.files, _training_files(record.upload)):
+        if record.upload and files in (record.upload.files, record.upload.training.files):
             return store.enter(key, record, f"This is already loaded, as “{record.title}”.")
     test = named_test_file(names)
     read(store, Upload(f"{UPLOAD}-{secrets.token_hex(3)}", files, {"test": test} if test else {}))
@@ -45,7 +45,7 @@ def add_test(store: Store, files: dict[str, bytes]) -> None:
         return store.tell("A test file belongs to your own training data, so upload that first.")
     if len(files) > 1:
         return store.tell("The test data is one file. Pack several as zip.")
-    ((name, content),), training = files.items(), _training_files(upload)
+    ((name, content),), training = files.items(), dict(upload.training.files)
     if content in training.values():
         return store.tell(f"{name} is the same as the training data, so it can't test the model.")
     while name in training:
@@ -63,7 +63,8 @@ def remove_file(store: Store, upload: Upload, name: str) -> None:
 def forget(store: Store, upload: Upload) -> None:
     with param.parameterized.batch_call_watchers(store):
         store.draft = None
-        if upload.key in store.records:  # a page always has some data before its first upload
+        store.stop_loading(upload.key)
+        if upload.key in store.records:
             others = {key: record for key, record in store.records.items() if key != upload.key}
             if not others:
                 return store.tell("Choose another data set before you remove this one.")
@@ -85,6 +86,7 @@ def read(store: Store, upload: Upload) -> None:
             f"Together, your uploads may have {format_bytes(MOST_BYTES)}. Remove one of them first."
         )
     if (known := store.records.get(upload.key)) and known.upload == upload:
+        store.stop_loading(upload.key)
         return store.enter(upload.key, known)
     files, options = dict(upload.files), dict(upload.options)
     source = f"{{name: Path(name).read_bytes() for name in {list(files)!r}}}"
@@ -103,17 +105,13 @@ def read(store: Store, upload: Upload) -> None:
         if isinstance(opening, str):
             store.param.update(draft=seen, message=opening)
         elif upload.key in store.records:
-            store.enter(upload.key, store.records[upload.key].read_again(opening, seen))
+            store.arrive(upload.key, store.records[upload.key].read_again(opening, seen))
         else:
-            store.enter(upload.key, Record(_new_title(store, opening), opening, seen))
+            store.arrive(upload.key, Record(_new_title(store, opening), opening, seen))
 
     with param.parameterized.batch_call_watchers(store):
         store.load(upload.key, ", ".join(list(files)[:4]), work, arrived)
         store.draft = upload  # so that a test file finds it, while it is still being read
-
-
-def _training_files(upload: Upload) -> dict[str, bytes]:
-    return {name: data for name, data in upload.files.items() if name != upload.options.get("test")}
 
 
 def _new_title(store: Store, opening: Experiment) -> str:

@@ -28,6 +28,7 @@ def _size(records: Records) -> int:
 _present: dict[str, Store] = {}
 _left: TTLCache[str, Records] = TTLCache(_MOST_BYTES, KEPT_FOR, getsizeof=_size)
 _lock = threading.Lock()
+_expiry = threading.Timer(0, lambda: None)
 
 
 def begin(store: Store) -> str:
@@ -37,18 +38,28 @@ def begin(store: Store) -> str:
     return visit
 
 
-def records_of(visit: str) -> Records:
-    """What an earlier page in the same browser tab held, if that is still known."""
+def take_over(visit: str) -> tuple[Records, bool]:
+    """What an earlier page in the same browser tab held, and whether work of it was cut short."""
     with _lock:
-        return _present[visit].records if visit in _present else _left.pop(visit, {})
+        store = _present.get(visit)
+        if store is None:
+            return _left.pop(visit, {}), False
+        if store.screen.document.session_context.session.connection_count:  # a duplicate tab
+            return store.records, False
+        del _present[visit]
+    store.close()
+    return store.records, bool(store.runs)
 
 
 def end(visit: str) -> None:
-    with _lock, suppress(ValueError):  # too large to keep
-        _left[visit] = _present.pop(visit).records
-    timer = threading.Timer(KEPT_FOR + 1, _release_memory)
-    timer.daemon = True
-    timer.start()
+    global _expiry
+    with _lock:
+        with suppress(KeyError, ValueError):  # taken over, or too large to keep
+            _left[visit] = _present.pop(visit).records
+        _expiry.cancel()
+        _expiry = threading.Timer(KEPT_FOR + 1, _release_memory)
+        _expiry.daemon = True
+        _expiry.start()
     _release_memory()
 
 

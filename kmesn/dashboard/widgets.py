@@ -139,7 +139,7 @@ class Section:
             toggled()
 
         look = {"justifyContent": "flex-start", "color": "text.primary", "fontSize": "14px"}
-        look |= {"padding": "2px 4px", "minHeight": 0}
+        look |= {"padding": "2px 4px", "minHeight": "0"}
         self._title = button(screen, "", toggle, "text", sizing_mode="stretch_width", sx=look)
         self.body = column(padding="2px 0 6px")
         self.body.visible = is_open

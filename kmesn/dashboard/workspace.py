@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from ..core.memory import StageCache
+from ..core.stages import Stages
 from ..data import Dataset, load_data
 from ..data.builtin import BUILTIN
-from ..estimators.memory import StageCache
-from ..estimators.stages import Stages
+from ..estimators.choosing import model_for
 from ..inspection.clips import sample_of
 from ..inspection.frames import some_frames
-from ..selection.tasks import model_for
 
 SHARED_CACHE = StageCache(512 * 2**20)
 ESTIMATED_FROM = 60_000  # frames
@@ -26,12 +26,12 @@ class Workspace:
 
     def __init__(self, data: Dataset, code: str = "", key: str = SERVED) -> None:
         self.data, self.code, self.key = data, code, key
-        model: Any = model_for(data)
-        plain = model._stages(data, cache=SHARED_CACHE)
+        self.task = model_for(data).task
+        plain = self.task.stages(data, cache=SHARED_CACHE)
         self._stages = {False: plain.grouped(None), True: plain.grouped(data.groups)}
         self.class_names: list[str] | None = None
         if data.task.endswith("classification"):
-            labels = np.asarray(model._targets(plain).classes).tolist()
+            labels = np.asarray(self.task.targets(plain).classes).tolist()
             self.class_names = [str(data.class_names.get(label, label)) for label in labels]
 
     def stages(self, grouped: bool = False) -> Stages:

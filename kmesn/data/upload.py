@@ -20,7 +20,7 @@ from kmesn.data.names import find
 from kmesn.data.part import Table
 
 PREVIEW_ROWS = 8
-_TEST_IN_NAME = re.compile(r"(?<![a-z])(?i:test)|Test")
+_TEST_IN_NAME = re.compile(r"(?<![a-z])test(ing|set|data)?(?![a-z])", re.IGNORECASE)
 
 
 def load_upload(files: dict[str, bytes], **options: Any) -> Dataset:
@@ -56,10 +56,11 @@ def load_upload(files: dict[str, bytes], **options: Any) -> Dataset:
 def named_test_file(names: list[str]) -> str | None:
     """The one file that is named like a test part, beside others of its kind."""
     tests = [name for name in names if _TEST_IN_NAME.search(name)]
-    if len(tests) != 1 or (len(names) > 2 and any("train" in name.lower() for name in names)):
-        return None  # such files are sorted by their names, as in a folder
     kinds = [Path(name).suffix.lower() for name in names]
-    return tests[0] if kinds.count(Path(tests[0]).suffix.lower()) > 1 else None
+    kind = Path(tests[0]).suffix.lower() if len(tests) == 1 else "none"
+    n_train = sum("train" in name.lower() for name in names)
+    as_in_a_folder = len(names) > 2 and (kind == ".npy" or 0 < n_train < len(names) - 1)
+    return tests[0] if kinds.count(kind) > 1 and not as_in_a_folder else None
 
 
 def preview_upload(files: dict[str, bytes], **options: Any) -> pd.DataFrame | None:

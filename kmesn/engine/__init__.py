@@ -1,4 +1,4 @@
 """The KM-ESN as arrays in, arrays out.
 
-sequences → inputs → centroids, weights → kernels, states → gram or pooling → ridge
+sequences → inputs → centroids, weights → equation, kernels, states → gram or pooling → ridge
 """

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .simd import compiled
+from .compiling import compiled
 from .threads import check_stop, parallel_map
 
 Reader = Callable[[np.ndarray], np.ndarray]

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .simd import compiled
+from .compiling import compiled
 from .states import Block
 from .threads import parallel_map
 
@@ -42,11 +42,12 @@ class FoldGrams:
         order = np.argsort(atoms, kind="stable")
         width, ends = block.states.shape[1], np.cumsum(np.bincount(atoms + 1)).tolist()
         most = max(2**18 // width, 1024, 2 * width)
-        chunks = []
-        for start, stop in pairwise(ends):  # the unused frames come first, and are left out
-            n = -((start - stop) // most)
-            cuts = [start + (stop - start) * k // n for k in range(n)]
-            chunks += [order[a:b] for a, b in pairwise([*cuts, stop])]
+        chunks = [
+            chunk
+            for start, stop in pairwise(ends)  # the unused frames come first, and are left out
+            if stop > start
+            for chunk in np.array_split(order[start:stop], -((start - stop) // most))
+        ]
 
         def multiply(chunk: np.ndarray) -> None:
             z = stack(block.states, chunk, other_columns(block.rows[chunk]))

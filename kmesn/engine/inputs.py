@@ -8,8 +8,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from .compiling import compiled
 from .sequences import Sequences
-from .simd import compiled
 from .threads import parallel_map
 
 R = TypeVar("R")
@@ -91,9 +91,7 @@ def fit_scaler(
     spread = np.sqrt(np.maximum(square - mean**2, 0))
     spread = np.where(spread > 0, spread, (high - low) / 4)  # squares of tiny values underflow
     center, scale = (low, high - low) if scaling == "minmax" else (mean, spread)
-    if not np.isfinite(scale).all():
-        raise ValueError("X holds values that are too large to scale. Use smaller units.")
-    return origin + center, np.where(scale > 0, scale, 1.0)
+    return origin + center, np.where(scale == 0, 1.0, scale)
 
 
 def whitened(encoder: Encoder, sample: np.ndarray, strength: float, most: int = 64) -> Encoder:

@@ -1,68 +1,23 @@
-"""The state update of Eq. 1, and the two loops around it: driven, and closed.
+"""The two loops around the state update: driven, and closed.
 
-Several sequences advance side by side, one in each *lane*, so that one vector instruction serves
-them all. The kernels are serial and release the GIL; threads share out the sequences.
+The kernels are serial and release the GIL; threads share out the sequences.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
-from .simd import add_recurrence, compiled
+from . import simd  # noqa: F401  (tells Numba how to compile `step`)
+from .compiling import compiled
+from .equation import Lanes, Network, step
 
 LANES = 16
 F32 = np.float32
-Lanes = tuple[int, ...]
-
-
-class Network(NamedTuple):
-    """The terms of Eq. 1 in float32, as the kernels take them."""
-
-    mix: np.ndarray  # (fed neurons, inputs): Win; no rows if u is projected already
-    input_scaling: np.float32  # for a projected u
-    sources: np.ndarray  # (neurons, FAN_IN): the neurons that each neuron listens to
-    strengths: np.ndarray  # (neurons, FAN_IN)
-    bias: np.ndarray  # (neurons,)
-    leakage: np.ndarray  # (neurons,)
 
 
 def lanes_for(n_sequences: int) -> Lanes:
     """A tuple's length is part of its type, so Numba compiles for exactly that many lanes."""
     return (0,) * (LANES if n_sequences > 1 else 1)
-
-
-@compiled
-def tanh(x: np.float32) -> np.float32:
-    """Lambert's continued fraction, within 4e-6 of tanh. Unlike the C library's, it vectorises."""
-    x = min(max(x, F32(-6.9)), F32(6.9))
-    s = x * x
-    above = F32(91891800) + s * (F32(2837835) + s * (F32(25740) + s * F32(55)))
-    below = F32(310134825) + s * (F32(18918900) + s * (F32(315315) + s * (F32(1485) + s)))
-    return x * (F32(654729075) + s * above) / (F32(654729075) + s * below)
-
-
-@compiled
-def step(net: Network, u: np.ndarray, r: np.ndarray, z: np.ndarray, lanes: Lanes) -> None:
-    """r ← (1 - λ) r + λ tanh(Win u + Wres r + b), in place.
-
-    `u` is (inputs, lanes). `r` and the scratch array `z`, which starts at 0, are (neurons, lanes).
-    """
-    mix, input_scaling, sources, strengths, bias, leakage = net
-    if len(mix):
-        np.dot(mix, u, z[: len(mix)])
-    else:
-        for i in range(len(u)):
-            for lane in range(len(lanes)):
-                z[i, lane] = input_scaling * u[i, lane]
-    for i in range(len(r)):
-        add_recurrence(z, i, strengths, sources, r, lanes)  # type: ignore[call-arg]
-    for i in range(len(r)):
-        b, leak = bias[i], leakage[i]
-        for lane in range(len(lanes)):
-            r[i, lane] += leak * (tanh(z[i, lane] + b) - r[i, lane])
-            z[i, lane] = 0
 
 
 @compiled

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from .compiling import compiled
 from .sequences import Sequences
-from .simd import compiled
 from .states import Block
 from .threads import parallel_map
 
+STATISTICS = ("last", "spread", "maximum", "minimum", "positive")
 LAST, SPREAD, MAXIMUM, MINIMUM, POSITIVE, MEANS = range(6)
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .compiling import compiled
 from .kernels import copy
-from .simd import compiled
 
 _EPSILON = np.finfo(float).eps
 _RELATIVE_ALPHAS = np.logspace(-5, 2, 22)

@@ -1,17 +1,48 @@
-"""How the kernels are compiled, and the one vector operation that Numba needs spelled out."""
+"""`equation.step` for compiled kernels, so that one vector instruction serves all lanes."""
 
 from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import types
+from numba.extending import intrinsic, overload
 
-FAN_IN = 10
+from .compiling import OPTIONS, compiled
+from .equation import FAN_IN, Lanes, Network, step
 
-# Fused multiply-adds only: without reordered sums, a state does not depend on its lane.
-compiled = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
+F32 = np.float32
+
+
+def _step_in_lanes(net: Network, u: np.ndarray, r: np.ndarray, z: np.ndarray, lanes: Lanes) -> None:
+    mix, input_scaling, sources, strengths, bias, leakage = net
+    if len(mix):
+        np.dot(mix, u, z[: len(mix)])
+    else:
+        for i in range(len(u)):
+            for lane in range(len(lanes)):
+                z[i, lane] = input_scaling * u[i, lane]
+    for i in range(len(r)):
+        add_recurrence(z, i, strengths, sources, r, lanes)  # type: ignore[call-arg]
+    for i in range(len(r)):
+        b, leak = bias[i], leakage[i]
+        for lane in range(len(lanes)):
+            r[i, lane] += leak * (tanh(z[i, lane] + b) - r[i, lane])
+            z[i, lane] = 0
+
+
+overload(step, jit_options=OPTIONS, strict=False)(lambda *types: _step_in_lanes)
+
+
+@compiled
+def tanh(x: np.float32) -> np.float32:
+    """Lambert's continued fraction, within 4e-6 of tanh. Unlike the C library's, it vectorises."""
+    x = min(max(x, F32(-6.9)), F32(6.9))
+    s = x * x
+    above = F32(91891800) + s * (F32(2837835) + s * (F32(25740) + s * F32(55)))
+    below = F32(310134825) + s * (F32(18918900) + s * (F32(315315) + s * (F32(1485) + s)))
+    return x * (F32(654729075) + s * above) / (F32(654729075) + s * below)
 
 
 @intrinsic

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .equation import Network
 from .inputs import Encoder
-from .kernels import F32, LANES, Network, lanes_for, run_driven
+from .kernels import F32, LANES, lanes_for, run_driven
 from .sequences import Sequences
 from .threads import engine_threads, parallel_map
 

@@ -12,11 +12,13 @@ from functools import cache
 from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller finds it)
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 _threads: ContextVar[int] = ContextVar("threads", default=0)
 
@@ -45,16 +47,17 @@ class _SerialBlas:
     """The BLAS limit is process-wide, so the first thread in sets it and the last one lifts it."""
 
     def __init__(self) -> None:
-        self.blas = ThreadpoolController().select(user_api="blas")
+        self.libraries = ThreadpoolController()
+        self.blas = self.libraries.select(user_api="blas")
         self.lock = threading.Lock()
         self.users = 0
 
     def __enter__(self) -> int:
         with self.lock:
             if not self.users:
-                counts = [library.num_threads for library in self.blas.lib_controllers]
-                self.allowed = min(counts, default=os.cpu_count() or 1)
+                self.allowed = self._allowed()
                 self.limit = self.blas.limit(limits=1)
+                self._let_go()
             self.users += 1
             return self.allowed
 
@@ -63,6 +66,21 @@ class _SerialBlas:
             self.users -= 1
             if not self.users:
                 self.limit.restore_original_limits()
+                self._let_go()
+
+    def _let_go(self) -> None:
+        """threadpoolctl lets only the thread that last set a limit set the next, until that thread
+        leaves a `with` block. The last one out may be another than the first one in."""
+        with self.libraries.select(user_api=[]).limit():
+            pass
+
+    def _allowed(self) -> int:
+        if counts := [library.num_threads for library in self.blas.lib_controllers]:
+            return min(counts)
+        # Apple's Accelerate can't be asked, but the same limits show in OpenMP and the environment.
+        counts = [library.num_threads for library in self.libraries.lib_controllers]
+        texts = (os.environ.get(name, "") for name in _LIMITS)
+        return max(1, min([cpu_count(), *counts, *(int(t) for t in texts if t.isdecimal())]))
 
 
 _serial_blas = _SerialBlas()

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
 
-from .simd import FAN_IN, compiled
+from .compiling import compiled
+from .equation import FAN_IN
 
 _STREAMS = ("input", "recurrent", "bias", "centroids", "sample", "leakage")
 _POWER = 32

@@ -15,15 +15,15 @@ import numpy as np
 import xarray as xr
 from sklearn.utils.validation import check_is_fitted
 
+from ..core.settings import check_setting
+from ..core.timeline import Timeline
+from ..engine.equation import FAN_IN
 from ..engine.inputs import Encoder
 from ..engine.pooling import MEANS
-from ..engine.simd import FAN_IN
 from ..engine.states import Reservoir
 from .base import ESN
 from .forecaster import ESNForecaster
-from .settings import check_setting
 from .supervised import ESNClassifier, ESNRegressor
-from .timeline import Timeline
 
 FORMAT_VERSION = 1
 
@@ -71,7 +71,7 @@ def model_bytes(model: Any) -> bytes:
     found = vars(reservoir.encoder) | vars(reservoir)
     for name in ("centroids", "output_weights", "last_state", "recent"):
         found[name] = getattr(model, name + "_", None)
-    params = dict(model._fitted_params, random_state=settings["random_state"])
+    params = dict(model.given_settings_, random_state=settings["random_state"])
     if not isinstance(settings["input_init"], str):
         found["given_centroids"] = settings["input_init"]
         params["input_init"] = settings["input_init"] = "given"
@@ -85,7 +85,7 @@ def model_bytes(model: Any) -> bytes:
     if isinstance(model, ESNForecaster):
         header["timeline"] = asdict(model.timeline_)
     else:
-        header |= {"per_frame": model.per_frame_, "flat": model._flat}
+        header |= {"per_frame": model.per_frame_, "flat": model.flat_}
     if isinstance(model, ESNClassifier):
         header |= {"labels": model.classes_.tolist(), "label_type": model.classes_.dtype.str}
     file = xr.Dataset(
@@ -137,13 +137,13 @@ def _restored(file: xr.Dataset) -> ESN:
     parts["encoder"] = Encoder(**{field.name: parts[field.name] for field in fields(Encoder)})
     model.reservoir_ = Reservoir(**{field.name: parts[field.name] for field in fields(Reservoir)})
     model.centroids_, model.output_weights_ = arrays["centroids"], arrays["output_weights"]
-    model.settings_, model._fitted_params, model.source_ = settings, params, header["source"]
+    model.settings_, model.given_settings_, model.source_ = settings, params, header["source"]
     model.n_features_in_, model.channel_names_ = file.sizes["channel"], header["channel_names"]
     if isinstance(model, ESNForecaster):
         model.last_state_, model.recent_ = arrays["last_state"], arrays["recent"]
         model.timeline_ = Timeline(**header["timeline"])
     else:
-        model.per_frame_, model._flat = header["per_frame"], header["flat"]
+        model.per_frame_, model.flat_ = header["per_frame"], header["flat"]
     if isinstance(model, ESNClassifier):
         model.classes_ = np.array(header["labels"], header["label_type"])
     return model

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..core.readouts import prediction_nrmse
+from ..core.schemes import Accumulative, KFold, Scheme, SingleSplit, WalkForward
 from ..data import DataError, Dataset, load_data
 from ..estimators.forecaster import ESNForecaster
-from ..estimators.readouts import prediction_nrmse
 from ..selection.forecasting import baselines
-from ..selection.schemes import Accumulative, KFold, Scheme, SingleSplit, WalkForward
 from ..selection.search import JointSearch
 from . import slides
 from .options import Options

@@ -9,9 +9,9 @@ import pandas as pd
 import xarray as xr
 from joblib import parallel_config
 
+from ..core.memory import StageCache
+from ..core.stages import Stages
 from ..data.dataset import Dataset
-from ..estimators.memory import StageCache
-from ..estimators.stages import Stages
 from ..estimators.supervised import ESNClassifier
 from ..selection.comparison import compare
 from ..selection.search import JointSearch, Search, SequentialSearch
@@ -29,7 +29,7 @@ SETTING_NAMES = {
 _LARGE = 2**27  # bytes
 
 
-def paper_model(kind: str, scaling: str) -> ESNClassifier:
+def paper_model(kind: str, scaling: Any) -> ESNClassifier:
     # The paper does not say which ridge the search starts from. Its optima lie around this one.
     return ESNClassifier(
         n_reservoir=50,

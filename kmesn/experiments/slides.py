@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from ..core.schemes import Scheme
 from ..data.dataset import Dataset
 from ..estimators.base import ESN
-from ..selection.schemes import Scheme
 from ..selection.search import JointSearch
 from ..selection.validation import fit_cv
 from .units import completed

@@ -17,8 +17,8 @@ import xarray as xr
 from sklearn.base import BaseEstimator
 
 from .. import __version__
+from ..core.schemes import Scheme
 from ..data.dataset import Dataset
-from ..selection.schemes import Scheme
 from ..selection.search import Search
 
 

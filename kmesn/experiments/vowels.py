@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..core.schemes import KFold, SingleSplit
 from ..data import Dataset, load_data
 from ..estimators.supervised import ESNClassifier
-from ..selection.schemes import KFold, SingleSplit
 from ..selection.search import JointSearch
 from . import slides
 from .options import Options

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..core.stages import Stages
+from ..core.tasks import Task
 from ..data.dataset import Dataset
 from ..engine.sequences import Sequences
-from ..estimators.stages import Stages
 
 _MOST_FRAMES = 1500
 _MOST_VALUES = 1_500_000
@@ -40,11 +41,11 @@ def frames_at(data: Sequences, rows: np.ndarray) -> np.ndarray:
     return np.array([data.arrays[s][t] for s, t in places]).reshape(len(rows), data.n_channels)
 
 
-def targets_at(model: Any, stages: Stages, rows: np.ndarray) -> np.ndarray | None:
+def targets_at(task: Task, stages: Stages, rows: np.ndarray) -> np.ndarray | None:
     """Each row's class number, or its first numeric target; None without targets."""
     if stages.y is None:
         return None
-    targets = model._targets(stages)
+    targets = task.targets(stages)
     values = targets.values[rows if targets.per_frame else stages.data.sequence_of[rows]]
     return values if values.ndim == 1 else values[:, 0]
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..core.folds import runs_of
+from ..core.splitting import plan_validation
+from ..core.stages import Stages
 from ..estimators.base import ESN
-from ..estimators.folds import runs_of
-from ..estimators.stages import Stages
-from ..selection.splitting import plan
 
 
 def describe_folds(model: ESN, X: Any, y: Any = None, cv: Any = None) -> xr.Dataset:
@@ -18,7 +18,7 @@ def describe_folds(model: ESN, X: Any, y: Any = None, cv: Any = None) -> xr.Data
 
     They count steps or sequences, as ``attrs["unit"]`` says.
     """
-    _, folds = plan(model, model._stages(X, y), cv)
+    _, folds = plan_validation(model, model.task.stages(X, y), cv)
     blocks = [
         (fold, start, stop, validates)
         for validates, members in enumerate((folds.train, folds.validation))
@@ -32,11 +32,11 @@ def describe_folds(model: ESN, X: Any, y: Any = None, cv: Any = None) -> xr.Data
     return xr.Dataset(columns, attrs={"unit": "step" if folds.over_time else "sequence"})
 
 
-def untrained_classes(model: Any, stages: Stages, cv: Any) -> np.ndarray:
+def untrained_classes(model: ESN, stages: Stages, cv: Any) -> np.ndarray:
     """(folds, classes): whether a fold validates on a class that it never trains on."""
-    resolved, folds = plan(model, stages, cv)
-    targets, data = model._targets(stages), stages.data
+    plan, folds = plan_validation(model, stages, cv)
+    targets, data = plan.task.targets(stages), stages.data
     labels = targets.values if targets.per_frame else targets.values[data.sequence_of]
     holds = np.zeros((len(folds.edges), targets.n_outputs), bool)  # the last row is for no segment
-    holds[folds.segment_of_rows(data, resolved.washout), labels] = True
+    holds[folds.segment_of_rows(data, plan.washout), labels] = True
     return (folds.validation @ holds[:-1]) & ~(folds.train @ holds[:-1])

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
+from ..core.plan import Plan
+from ..core.stages import Stages
+from ..core.tasks import resolve
 from ..engine.sequences import Sequences
 from ..engine.threads import engine_threads
 from ..estimators.base import ESN
-from ..estimators.stages import Stages
-from ..selection.clusters import input_layer
 from .clips import frames_at, targets_at
 
 OUTLIER_SPREADS = 8
@@ -59,10 +61,11 @@ def frame_map(model: ESN, X: Any, y: Any = None, n_frames: int = 2000) -> xr.Dat
     """
     from sklearn.utils.extmath import randomized_svd
 
-    stages = model._stages(X, y)
-    layer = input_layer(model.variant(input_init="kmeans"), stages)
+    stages = model.task.stages(X, y)
+    plan = resolve(model.variant(input_init="kmeans"), stages)
     rows = _spread_rows(stages.data.n_frames, n_frames)
     with engine_threads():
+        layer = stages.input_layer(plan)
         u = layer.encoder.encode(stages.data, rows).astype(float)
         center = u.mean(axis=0)
         _, spreads, axes = randomized_svd(u - center, 2, random_state=0)
@@ -75,7 +78,7 @@ def frame_map(model: ESN, X: Any, y: Any = None, n_frames: int = 2000) -> xr.Dat
             "explained": ("axis", spreads**2 / (np.square(u - center).sum() or 1)),
         }
     )
-    targets = targets_at(model, stages, rows)
+    targets = targets_at(plan.task, stages, rows)
     return result if targets is None else result.assign(target=("frame", targets))
 
 
@@ -107,9 +110,10 @@ def windows_at(stages: Stages, rows: np.ndarray, lags: np.ndarray) -> np.ndarray
     return frames_at(stages.data, earlier.ravel()).reshape(*earlier.shape, stages.data.n_channels)
 
 
-def random_input_shapes(model: ESN, X: Any, n: int = 12) -> np.ndarray:
+def random_input_shapes(plan: Plan, stages: Stages, n: int = 12) -> np.ndarray:
     """(n, lags, channels): the first neurons' weights on the scaled input, in the basic ESN."""
-    layer = input_layer(model.variant(input_init="random"), model._stages(X))
+    with engine_threads():
+        layer = stages.input_layer(replace(plan, input_init="random", n_clusters=None))
     weights, whitening = layer.weights[:n], layer.encoder.whitening
     weights = weights if whitening is None else weights @ whitening.T
     return weights.reshape(len(weights), len(layer.encoder.lags), -1)

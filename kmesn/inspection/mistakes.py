@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import xarray as xr
 
-from ..estimators.stages import Stages
+from ..core.stages import Stages
 
 
 def confusion(validation: xr.Dataset) -> xr.DataArray:

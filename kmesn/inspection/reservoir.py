@@ -9,21 +9,23 @@ import numpy as np
 import xarray as xr
 from scipy.linalg import orth
 
+from ..core.plan import Plan
+from ..core.stages import Stages
+from ..core.tasks import resolve
 from ..engine import states
 from ..engine.sequences import Sequences
 from ..engine.threads import engine_threads
 from ..engine.weights import as_matrix, recurrent_weights, stream
 from ..estimators.base import ESN
-from ..estimators.stages import Stages
 
 _STEPS = 300
 _LEAST_HEARD = 0.5
 
 
-def states_at(model: ESN, stages: Stages, rows: np.ndarray) -> np.ndarray:
+def states_at(plan: Plan, stages: Stages, rows: np.ndarray) -> np.ndarray:
     """(rows, neurons): the forward states at some rows of the training data."""
     with engine_threads():
-        reservoir, data = _forward_reservoir(model, stages), stages.data
+        reservoir, data = _forward_reservoir(plan, stages), stages.data
         needed, place = np.unique(data.sequence_of[rows], return_inverse=True)
         last = data.step_of[rows].max()
         part = Sequences([data.arrays[s][: last + 1] for s in needed])
@@ -39,14 +41,15 @@ def states_at(model: ESN, stages: Stages, rows: np.ndarray) -> np.ndarray:
 
 def eigenvalues(model: ESN, X: Any, y: Any = None) -> np.ndarray:
     """The complex eigenvalues of the recurrent weights, (neurons,)."""
-    model = model._seeded()
-    n, seed = model.n_reservoir, model.random_state
+    stages = model.task.stages(X, y)
+    plan = resolve(model, stages)
+    n, seed = plan.n_reservoir, plan.random_state
     with engine_threads():
-        unit = model._stages(X, y).remember(
-            ("eigenvalues", n, seed),
+        unit = stages.remember(
+            ("eigenvalues", plan.key("neurons")),
             lambda: np.linalg.eigvals(as_matrix(*recurrent_weights(n, seed), n)),
         )
-    return unit * model.spectral_radius
+    return unit * plan.spectral_radius
 
 
 def diagnose(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
@@ -61,9 +64,10 @@ def diagnose(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
         start from zero as they do in training. ``attrs["fault"]`` names what is wrong, or is
         empty, and ``attrs["hint"]`` says in plain words what to change.
     """
-    stages = model._stages(X, y)
+    stages = model.task.stages(X, y)
+    plan = resolve(model, stages)
     with engine_threads():
-        reservoir, data = _forward_reservoir(model, stages), stages.data
+        reservoir, data = _forward_reservoir(plan, stages), stages.data
         beginnings = [reservoir.encoder.encode(data, rows) for rows in _beginnings(data)]
         trained = _response(reservoir, beginnings)
         silent = _response(reservoir, [0 * inputs for inputs in beginnings])
@@ -75,8 +79,7 @@ def diagnose(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
         elsewhere = stream(0, "sample").uniform(-1, 1, reservoir.n_states)
         driven, restarted = (_response(reservoir, [u], start) for start in (None, elsewhere))
         resting, pulsed = (_response(reservoir, [inputs]) for inputs in (0 * u, pulse))
-        kmeans = isinstance(model.input_init, str) and model.input_init == "kmeans"
-        heard = _share_heard(reservoir, stages) if kmeans else 1.0
+        heard = _share_heard(reservoir, stages) if plan.uses_kmeans else 1.0
     before = np.roll(trained, 1, axis=0)
     before[Sequences(beginnings).offsets[:-1]] = 0
     activation = before + (trained - before) / reservoir.leakage
@@ -89,15 +92,15 @@ def diagnose(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
         },
         {"step": range(_STEPS)},
     )
-    fault, hint = _verdict(result, model, len(reservoir.input_weights), heard, data.lengths.max())
+    fault, hint = _verdict(result, plan, len(reservoir.input_weights), heard, data.lengths.max())
     return result.assign_attrs(fault=fault, hint=hint)
 
 
 def _verdict(
-    found: xr.Dataset, model: ESN, n_fed: int, heard: float, longest: int
+    found: xr.Dataset, plan: Plan, n_fed: int, heard: float, longest: int
 ) -> tuple[str, str]:
     if found.saturated[:n_fed].mean() > 0.3:
-        causes = {"spectral radius": model.spectral_radius > 1.5, "bias": model.bias_scaling > 2}
+        causes = {"spectral radius": plan.spectral_radius > 1.5, "bias": plan.bias_scaling > 2}
         cause = next((name for name, likely in causes.items() if likely), "input scaling")
         return "saturated", (
             f"Many neurons are stuck near ±1, where they can't tell frames apart. Lower {cause}."
@@ -110,7 +113,7 @@ def _verdict(
                 "Neurons without a centroid hear nothing. Raise spectral radius, or raise K."
             )
         if found.distance[-1] > 0.01 * found.distance[0]:
-            if model.spectral_radius > 1:
+            if plan.spectral_radius > 1:
                 return "echo", (
                     "Two starts don't meet: the echo state property is lost. Lower spectral radius."
                 )
@@ -143,8 +146,8 @@ def _share_heard(reservoir: states.Reservoir, stages: Stages) -> float:
     return float(np.square(u @ orth(reservoir.input_weights.T, 1e-3)).sum()) / total if total else 1
 
 
-def _forward_reservoir(model: ESN, stages: Stages) -> states.Reservoir:
-    return replace(stages.reservoir(model._seeded()._resolved(stages))[0], bidirectional=False)
+def _forward_reservoir(plan: Plan, stages: Stages) -> states.Reservoir:
+    return stages.reservoir(replace(plan, bidirectional=False))
 
 
 def _response(

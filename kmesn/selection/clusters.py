@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..core.plan import Plan
+from ..core.settings import check_setting
+from ..core.splitting import plan_validation
+from ..core.stages import Stages
+from ..core.tasks import LABELS, resolve, seeded
 from ..engine.centroids import assign
 from ..engine.threads import engine_threads, parallel_map
 from ..estimators.base import ESN
-from ..estimators.settings import check_setting
-from ..estimators.stages import InputLayer, Stages
 from ..estimators.supervised import ESNClassifier
-from .splitting import plan
 
 
 def elbow(X: Any, n_clusters: Any, model: ESN | None = None, **settings: Any) -> xr.DataArray:
@@ -29,19 +31,19 @@ def elbow(X: Any, n_clusters: Any, model: ESN | None = None, **settings: Any) ->
     Returns
     -------
     xarray.DataArray
-        SSE over `n_clusters`, with ``attrs["suggested"]`` from `suggest_clusters`.
+        SSE over `n_clusters`, with the K at its bend in ``attrs["suggested"]``.
     """
     model = (model or ESNClassifier()).variant(**settings | {"input_init": "kmeans"})
-    stages = model._stages(X)
+    stages = model.task.stages(X)
     if np.ndim(n_clusters) != 1 or not len(n_clusters) or None in list(n_clusters):
         raise ValueError("n_clusters must be a list of whole numbers, such as [10, 20, 50].")
     for k in n_clusters:
         check_setting("n_clusters", k)
-    seeded = model.variant(n_clusters=None)._seeded()
+    model = seeded(model.variant(n_clusters=None))
 
     def sse(k: int) -> float:
-        layer = input_layer(seeded.variant(n_clusters=k, n_reservoir=k), stages)
-        return float(assignments(layer, stages)[1].sum(dtype=float))
+        plan = resolve(model.variant(n_clusters=k, n_reservoir=k), stages)
+        return float(_assignments(plan, stages)[1].sum(dtype=float))
 
     largest_first = sorted(set(n_clusters), reverse=True)
     found = dict(zip(largest_first, parallel_map(sse, largest_first), strict=True))
@@ -69,11 +71,13 @@ def describe_clusters(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
         over `label`. Over `frame`: `assigned` and its squared `distance`. ``attrs["sse"]`` is
         the sum of those distances.
     """
-    stages = model._stages(X, y)
-    layer = input_layer(model, stages)
+    stages = model.task.stages(X, y)
+    plan = resolve(model, stages)
+    with engine_threads():
+        layer = stages.input_layer(plan)
     if layer.centroids is None:
         raise ValueError('The basic ESN (input_init="random") has no centroids.')
-    assigned, distances = assignments(layer, stages)
+    assigned, distances = _assignments(plan, stages)
     k, lags = len(layer.centroids), layer.encoder.lags
     shapes = layer.encoder.decode(layer.centroids).reshape(k, len(lags), -1)
     result = xr.Dataset(
@@ -87,8 +91,8 @@ def describe_clusters(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
         {"cluster": range(k), "lag": lags},
         {"sse": float(distances.sum(dtype=float))},
     )
-    if isinstance(model, ESNClassifier) and stages.y is not None:
-        targets = model._targets(stages)
+    if plan.task is LABELS and stages.y is not None:
+        targets = plan.task.targets(stages)
         labels = targets.values if targets.per_frame else targets.values[stages.data.sequence_of]
         c = targets.n_outputs
         counts = np.bincount(assigned.astype(int) * c + labels, minlength=k * c).reshape(k, c)
@@ -96,26 +100,20 @@ def describe_clusters(model: ESN, X: Any, y: Any = None) -> xr.Dataset:
     return result
 
 
-def usable_clusters(model: ESN, stages: Stages, cv: Any = None, strict: bool = False) -> int:
+def usable_clusters(model: ESN, stages: Stages, cv: Any = False, strict: bool = False) -> int:
     """The model's K, or as many distinct frames as a fit, or the poorest fold of `cv`, sees."""
-    model, k = model._seeded(), model.n_clusters or model.n_reservoir
+    if cv is False:
+        plans = [resolve(model, stages)]
+    else:
+        shared, folds = plan_validation(model, stages, cv)
+        plans = [shared, *(shared.seeing(folds.seen_by(k)) for k in range(len(folds) * strict))]
     with engine_threads():
-        if cv is None:
-            resolved = [model._resolved(stages)]
-        else:
-            shared, folds = plan(model, stages, cv)
-            own = range(len(folds) if strict else 0)
-            resolved = [shared, *(shared._resolved(stages, folds.seen_by(fold)) for fold in own)]
-        return min(len(stages.centroids(m._input_spec, k, m.random_state)) for m in resolved)
+        return min(len(stages.centroids(plan)) for plan in plans)
 
 
-def input_layer(model: ESN, stages: Stages) -> InputLayer:
-    with engine_threads():
-        return stages.input_layer(model._seeded()._resolved(stages))
-
-
-def assignments(layer: InputLayer, stages: Stages) -> tuple[np.ndarray, np.ndarray]:
+def _assignments(plan: Plan, stages: Stages) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's cluster and squared distance."""
+    layer = stages.input_layer(plan)
     centroids = np.asarray(layer.centroids)
 
     def compute() -> tuple[np.ndarray, np.ndarray]:
@@ -126,7 +124,7 @@ def assignments(layer: InputLayer, stages: Stages) -> tuple[np.ndarray, np.ndarr
         clusters, distances = map(np.concatenate, zip(*parts, strict=True))
         return clusters.astype(np.int16), distances
 
-    return stages.remember(("assignments", layer.key[:2]), compute)
+    return stages.remember(("assignments", plan.key("input weights")), compute)
 
 
 def _duplicates(centroids: np.ndarray, typical_distance: float) -> np.ndarray:

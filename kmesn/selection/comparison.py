@@ -10,31 +10,34 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
+from ..core.splitting import plan_validation, reusable
+from ..core.stages import Stages
+from ..core.tasks import resolve, seeded
+from ..core.validation import fold_mean, validate
 from ..engine.threads import engine_threads
 from ..estimators.base import ESN
-from ..estimators.forecaster import ESNForecaster
-from ..estimators.stages import Stages
-from .splitting import plan, reusable
 from .trials import Progress, Trials
-from .validation import Model, checked_scoring, error_name, fold_mean, validate
+from .validation import Model
 
 KINDS = ("basic", "dense", "sparse")
 
 
-def auto_input_scaling(model: ESN, X: Any, y: Any = None, cv: Any = None) -> float:
-    """The number that ``input_scaling="auto"`` stands for, in a fit or under `cv`."""
-    stages = model._stages(X, y)
+def auto_input_scaling(model: ESN, X: Any, y: Any = None, cv: Any = False) -> float:
+    """The number that ``input_scaling="auto"`` stands for: in a plain fit, or under a `cv` as
+    `cross_validate` takes it."""
+    stages = model.task.stages(X, y)
     with engine_threads():
-        resolved = model._seeded()._resolved(stages) if cv is None else plan(model, stages, cv)[0]
-        return stages.auto_input_scaling(resolved)
+        plan = resolve(model, stages) if cv is False else plan_validation(model, stages, cv)[0]
+        return stages.auto_input_scaling(plan)
 
 
-def matched(model: Model, X: Any, y: Any = None, cv: Any = None, **changes: Any) -> Model:
+def matched(model: Model, X: Any, y: Any = None, cv: Any = False, **changes: Any) -> Model:
     """A copy of `model` with other settings, whose input drives the neurons just as hard.
 
     ``matched(model, X, y, input_init="random")`` is the basic ESN that is fair to compare with.
+    `cv` is as in `auto_input_scaling`.
     """
-    stages = model._stages(X, y)
+    stages = model.task.stages(X, y)
     other = model.variant(**changes)
     if model.input_scaling != "auto" and "input_scaling" not in changes:
         before, now = (auto_input_scaling(m, stages, cv=cv) for m in (model, other))
@@ -81,8 +84,9 @@ def compare(
     """
     if unknown := (set(kinds) | set(settings or {})) - set(KINDS):
         raise ValueError(f"The kinds are {KINDS}, not {min(unknown)!r}.")
-    is_pair = isinstance(test, tuple | list) and len(test) == 2
-    if not (test is None or is_pair or isinstance(model, ESNForecaster)):
+    if test is not None and model.task.lead:  # a series is its own target
+        test = test, None
+    if not (test is None or (isinstance(test, tuple | list) and len(test) == 2)):
         raise ValueError("test must be a pair (X_test, y_test).")
     k = n_clusters or model.n_clusters or min(sizes)
 
@@ -91,7 +95,7 @@ def compare(
         shape = {"input_init": init, "n_clusters": min(k, size) if kind == "sparse" else None}
         return shape | (settings or {}).get(kind, {}) | {"n_reservoir": size}
 
-    stages = model._stages(X, y, groups=groups)
+    stages = model.task.stages(X, y, groups=groups)
     axes: dict[str, list[Any]] = {"kind": list(kinds), "n_reservoir": list(sizes)}
     errors = _paired(model, stages, cv, strict, axes, changes, seeds, "error", test, progress)
     result = errors.to_dataset(name="error").assign_attrs(errors.attrs, n_clusters=k)
@@ -125,7 +129,7 @@ def grow_clusters(
     n = model.n_reservoir
     halvings = {max(1, n >> shift) for shift in range(5)}
     axes = {"n_clusters": sorted(halvings if n_clusters is None else n_clusters)}
-    stages, scoring = model._stages(X, y, groups=groups), checked_scoring(None, model)
+    stages, scoring = model.task.stages(X, y, groups=groups), model.task.scoring
     scores = _paired(
         model, stages, cv, strict, axes, lambda k: {"n_clusters": k}, seeds, scoring, None, progress
     )
@@ -149,8 +153,8 @@ def _paired(
     axes = {"seed": list(range(seeds) if isinstance(seeds, int) else seeds)} | axes
     if not all(axes.values()):
         raise ValueError(f"Each of {', '.join(axes)} needs at least one value.")
-    model = model._seeded()
-    cv = reusable(cv, model, stages) if test is None else None
+    model = seeded(model)
+    cv = reusable(cv, model, stages) if test is None else False
     jobs = [
         (model, changes(*rest) | {"random_state": seed}, cv, strict, scoring)
         for seed, *rest in product(*axes.values())
@@ -163,7 +167,7 @@ def _paired(
 
     with Trials((stages, test), len(jobs), "Comparison", progress) as trials:
         trials.run(_score, jobs, collect)
-    name = error_name(model, stages) if scoring == "error" else "mean squared error"
+    name = model.task.error_name(stages) if scoring == "error" else "mean squared error"
     attrs = {
         "long_name": name,
         "scored_on": "validation" if test is None else "test",
@@ -176,11 +180,10 @@ def _paired(
 def _score(data: tuple[Stages, Any], job: tuple[Any, ...]) -> float:
     (stages, test), (base, changes, cv, strict, scoring) = data, job
     model = matched(base, stages, cv=cv, **changes)
-    if cv is not None:
-        fits = validate(model, stages, cv, strict=strict).fits
+    if test is None:
+        fits = validate(*plan_validation(model, stages, cv), stages, strict=strict).fits
         return float(fold_mean(fits.scores[scoring][:, 0]))
-    model._fit(stages)
-    return model.error(test) if isinstance(model, ESNForecaster) else model.error(*test)
+    return model.fit(stages).error(*test)
 
 
 def mean_and_margin(values: xr.DataArray, over: str) -> tuple[xr.DataArray, xr.DataArray]:

@@ -9,10 +9,13 @@ import numpy as np
 import xarray as xr
 from scipy.ndimage import uniform_filter1d
 
-from ..estimators.forecaster import ESNForecaster, block_variance
-from ..estimators.readouts import nrmse, prediction_nrmse
-from .splitting import default_cv, reusable
-from .validation import final_model, validate
+from ..core.closed_loop import block_variance
+from ..core.readouts import nrmse, prediction_nrmse
+from ..core.splitting import plan_validation, reusable
+from ..core.tasks import seeded
+from ..core.validation import validate
+from ..estimators.forecaster import ESNForecaster
+from .validation import final_model
 
 
 def forecast(
@@ -52,14 +55,17 @@ def forecast(
         raise ValueError(f"level must lie between 0 and 1, not {level!r}.")
     if season is not None and not (isinstance(season, Integral) and season >= 1):
         raise ValueError(f"season must be a whole number of at least 1, not {season!r}.")
-    stages = model._stages(series)
-    model = model._seeded()
-    cv = reusable(default_cv(model, stages, horizon) if cv is None else cv, model, stages)
+    stages = model.task.stages(series)
+    model = seeded(model)
+    cv = reusable(
+        model.task.default_cv(model, stages, horizon) if cv is None else cv, model, stages
+    )
     fitted = final_model(model, stages, cv, final, strict)
     (values,) = stages.data.arrays
     predicted = np.reshape(np.asarray(fitted.predict(horizon)), (horizon, -1))
     season = season or fitted.settings_["season"] or getattr(stages.dataset, "season", None)
-    blocks = [(s, out[:, 0]) for s, out in validate(model, stages, cv, strict=strict).fits.outputs]
+    validation = validate(*plan_validation(model, stages, cv), stages, strict=strict)
+    blocks = [(steps, outputs[:, 0]) for steps, outputs in validation.fits.outputs]
 
     def methods(esn: np.ndarray, start: int) -> list[np.ndarray]:
         return [esn, *baselines(values[:start], len(esn), season).values()]
@@ -87,7 +93,7 @@ def forecast(
         {"level": level},
     )
     if actual is not None:
-        true = fitted._future(actual)
+        true = fitted.like_training_series(actual)
         if len(true) < horizon:
             raise ValueError(f"actual has {len(true)} steps, fewer than horizon={horizon}.")
         result["actual"] = ("time", "channel"), true[:horizon]

@@ -1,41 +1,46 @@
-"""The hyper-parameter searches of Steiner et al., Table IV."""
+"""The searches of Steiner et al., Table IV. Each is a log, and a strategy that fills it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 import xarray as xr
-from scipy import stats
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import ParameterGrid
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ..core.splitting import plan_validation, reusable
+from ..core.stages import Stages
+from ..core.tasks import resolve, seeded
+from ..core.validation import validate
 from ..engine.threads import engine_threads
 from ..estimators.base import ESN
-from ..estimators.forecaster import ESNForecaster
-from ..estimators.stages import Stages
-from .splitting import plan, reusable
+from .log import Log, Params
+from .spaces import PAPER_SPACE, Space, chosen_space, draws
 from .trials import Progress, Trials, after
-from .validation import check_final, checked_scoring, error_name, fit_cv, fold_mean, validate
+from .validation import check_final, checked_scoring, fit_cv
 
-Params = dict[str, Any]
-
-PAPER_SPACE = {
-    "input_scaling": stats.uniform(1e-3, 1 - 1e-3),
-    "spectral_radius": stats.uniform(0, 2),
-    "leakage": stats.loguniform(1e-5, 1),
-    "bias_scaling": stats.uniform(0, 2),
-    "alpha": stats.loguniform(1e-5, 10),
-}
+Try = Callable[[str, list[Params]], None]
+"""Scores the candidates of a named step, and adds them to the log."""
 
 
-def space_around(input_scaling: float) -> dict[str, Any]:
-    """The paper's space, whose input scaling suits pixels from 0 to 1, moved to other data."""
-    return PAPER_SPACE | {"input_scaling": stats.loguniform(input_scaling / 30, input_scaling * 30)}
+class Design(NamedTuple):
+    """What a search is about to do."""
+
+    model: ESN  # that the trials vary
+    cv: Any
+    n_trials: int
+    strategy: Callable[[Log, Try], None]
+
+
+def _estimator_has(method: str) -> Any:
+    return available_if(lambda search: hasattr(search.estimator, method))
 
 
 @dataclass(eq=False, repr=False)
@@ -56,7 +61,7 @@ class Search(BaseEstimator):
 
     Attributes
     ----------
-    best_params_, best_score_, best_estimator_
+    best_params_, best_score_, best_index_, best_estimator_
     base_estimator_
         The estimator that the trials varied: seeded, and with the washout that they shared.
     results_ : xarray.Dataset
@@ -77,106 +82,95 @@ class Search(BaseEstimator):
     random_state: int | None = 0
     progress: Progress = True
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """Run the trials. `X` and `y` are as for the estimator's `fit`."""
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None, unlabelled: Any = None) -> Self:
+        """Run the trials. The arguments are those of `cross_validate`."""
         check_final(self.final, self.strict)  # now, rather than after all trials
-        model = self.estimator._seeded()
-        stages = model._stages(X, y, groups=groups)
-        self._scoring, self._error_name = (
-            checked_scoring(self.scoring, model),
-            error_name(model, stages),
-        )
-        self._trials: list[tuple[str, Params, dict[str, np.ndarray]]] = []
-        self._paths: list[list[Params]] = []
-        self._best, self._score_to_beat = (np.inf, 0), np.inf
-        model, cv = self._prepare(model, stages)
-        self.base_estimator_, rng = model, np.random.default_rng(self.random_state)
+        task = self.estimator.task
+        stages = task.stages(X, y, groups=groups, unlabelled=unlabelled)
+        log = Log(checked_scoring(self.scoring, task), task.error_name(stages), self.alpha_per_fold)
+        model, cv, n_trials, strategy = self._design(seeded(self.estimator), stages)
+        self.base_estimator_, self._log = model, log
 
-        def collect(job: _Job, scores: dict[str, np.ndarray]) -> None:
-            self._record(step, job.path, scores)
-            trials.advance(len(job.path))
+        def try_out(step: str, candidates: list[Params]) -> None:
+            def collect(job: _Job, scores: dict[str, np.ndarray]) -> None:
+                log.add(step, job.path, scores)
+                trials.advance(len(job.path))
 
-        with Trials(stages, self._n_trials(stages), type(self).__name__, self.progress) as trials:
-            for step, candidates in self._steps(model, stages, rng):  # noqa: B007
-                jobs = [_Job(model, cv, self.strict, path) for path in _ridge_paths(candidates)]
-                if not self._trials:  # so that K-Means and the projection travel with the data
-                    _warm_up(jobs[0], stages)
-                trials.run(_score, jobs, collect)
+            jobs = [_Job(model, cv, self.strict, path) for path in _ridge_paths(candidates)]
+            if not log.trials:  # so that K-Means and the projection travel with the data
+                with engine_threads():
+                    stages.run(plan_validation(model.variant(**candidates[0]), stages, cv)[0])
+            trials.run(_score, jobs, collect)
+
+        with Trials(stages, n_trials, type(self).__name__, self.progress) as trials:
+            strategy(log, try_out)
         self.interrupted_ = trials.interrupted
         if self.refit:
             with after(trials):
-                self.best_estimator_ = self._final_model(model, stages, cv)
+                self.best_estimator_ = self._final_model(stages, cv)
         return self
 
     def predict(self, X: Any) -> Any:
-        check_is_fitted(self, "best_estimator_")
-        return self.best_estimator_.predict(X)
+        return self._best_model().predict(X)
 
-    def score(self, X: Any, y: Any = None) -> float:
-        check_is_fitted(self, "best_estimator_")
-        return self.best_estimator_.score(X, y)
+    @_estimator_has("decision_function")
+    def decision_function(self, X: Any) -> Any:
+        return self._best_model().decision_function(X)
+
+    @_estimator_has("predict_proba")
+    def predict_proba(self, X: Any) -> Any:
+        return self._best_model().predict_proba(X)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        return self._best_model().score(X, y, sample_weight)
 
     def params_of(self, trial: int) -> Params:
         """The settings of one trial in `results_`, exactly as they were tried."""
-        return dict(self._trials[trial][1])
+        return dict(self._log.trials[trial].params)
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._best_model().classes_
 
     @property
     def best_params_(self) -> Params:
-        path = self._paths[self._best[1]]
-        return dict(path[self._best_in_path])
+        return self._log.best_params
 
     @property
     def best_score_(self) -> float:
-        return self._best[0]
+        return self._log.best.score
+
+    @property
+    def best_index_(self) -> int:
+        return self._log.best.trial
 
     @property
     def results_(self) -> xr.Dataset:
-        steps, settings, scores = zip(*list(self._trials), strict=True)
-        table = pd.DataFrame(settings, dtype=object).infer_objects()
-        results = xr.Dataset({name: ("trial", table[name].to_numpy()) for name in table})
-        results["step"] = "trial", np.array(steps)
-        for key, name in (("mse", "mean squared error"), ("error", self._error_name)):
-            results[key] = (
-                ("trial", "fold"),
-                np.array([s[key] for s in scores]),
-                {"long_name": name},
-            )
-        results["score"] = "trial", fold_mean(results[self._scoring].values)
-        results["score"].attrs = results[self._scoring].attrs
-        return results.assign_coords(trial=range(len(steps)), fold=range(results.sizes["fold"]))
+        return self._log.results()
 
-    def _prepare(self, model: ESN, stages: Stages) -> tuple[ESN, Any]:
-        return model, reusable(self.cv, model, stages)
+    def __sklearn_tags__(self) -> Tags:
+        tags = get_tags(self.estimator)
+        tags.transformer_tags = None
+        return tags
 
-    def _n_trials(self, stages: Stages) -> int:
+    def _design(self, model: ESN, stages: Stages) -> Design:
         raise NotImplementedError
 
-    def _steps(
-        self, model: ESN, stages: Stages, rng: np.random.Generator
-    ) -> Iterator[tuple[str, list[Params]]]:
-        """Yield (name, candidates). Each step is scored before the next is asked for."""
-        raise NotImplementedError
+    def _best_model(self) -> Any:
+        check_is_fitted(self, "best_estimator_")
+        return self.best_estimator_
 
-    def _record(self, step: str, path: list[Params], scores: dict[str, np.ndarray]) -> None:
-        per_fold = scores[self._scoring]
-        means = fold_mean(per_fold.T)
-        score = float(fold_mean(per_fold.min(axis=1)) if self.alpha_per_fold else means.min())
-        if score < self._score_to_beat or not self._paths:
-            self._score_to_beat = score
-            self._best, self._best_in_path = (score, len(self._paths)), int(means.argmin())
-        self._paths.append(path)
-        for a, params in enumerate(path):
-            self._trials.append((step, params, {key: value[:, a] for key, value in scores.items()}))
-
-    def _final_model(self, model: ESN, stages: Stages, cv: Any) -> ESN:
-        best, path = model.variant(**self.best_params_), self._paths[self._best[1]]
+    def _final_model(self, stages: Stages, cv: Any) -> ESN:
+        best = self.base_estimator_.variant(**self.best_params_)
         if self.final == "retrain" and not self.alpha_per_fold:
-            return best._fit(stages)
+            return best.fit(stages)
         return fit_cv(
             best,
             stages,
             cv=cv,
-            alphas=[params.get("alpha", best.alpha) for params in path],
+            alphas=[params.get("alpha", best.alpha) for params in self._log.best.path],
             final=self.final,
             alpha_per_fold=self.alpha_per_fold,
             scoring=self.scoring,
@@ -191,35 +185,36 @@ class SequentialSearch(Search):
     From a reservoir without memory or bias, it tunes input scaling with spectral radius, then
     leakage, then bias, then the ridge. `n_iter` is the number of trials in each of these steps.
     The paper searches with 50 neurons, and then enlarges the reservoir. `space` replaces the
-    paper's distributions for some of the settings that are drawn.
+    paper's distributions for some of the settings that are drawn, and "auto" fits them to the data.
     """
 
     _: KW_ONLY
     n_iter: tuple[int, int, int, int] = (200, 50, 21, 50)
-    space: dict[str, Any] | None = None
+    space: Space | str | None = None
 
-    def _n_trials(self, stages: Stages) -> int:
+    def _design(self, model: ESN, stages: Stages) -> Design:
         if np.shape(self.n_iter) != (4,) or min(self.n_iter) < 1:
             raise ValueError("n_iter must hold four numbers of trials, each at least 1.")
-        return sum(self.n_iter)
-
-    def _steps(
-        self, model: ESN, stages: Stages, rng: np.random.Generator
-    ) -> Iterator[tuple[str, list[Params]]]:
-        changing = (
-            stages.per_frame or isinstance(model, ESNForecaster) or stages.data.lengths.max() == 1
-        )
+        changing = model.task.targets(stages).per_frame or stages.data.lengths.max() == 1
         start = {"leakage": 1.0 if changing else 0.1, "bias_scaling": 0.0, "alpha": model.alpha}
-        space = PAPER_SPACE | (self.space or {})
+        space = PAPER_SPACE | chosen_space(self.space, model, stages)
+        strategy = partial(step_by_step, start, space, self.n_iter, self.random_state)
+        return Design(model, reusable(self.cv, model, stages), sum(self.n_iter), strategy)
 
-        def drawn(base: Params, n: int, *names: str) -> list[Params]:
-            return [base | draw for draw in draws({k: space[k] for k in names}, n, rng)]
 
-        yield "scaling and radius", drawn(start, self.n_iter[0], "input_scaling", "spectral_radius")
-        yield "leakage", drawn(self.best_params_, self.n_iter[1], "leakage")
-        biases = np.linspace(0, 2, self.n_iter[2]).tolist()
-        yield "bias", [self.best_params_ | {"bias_scaling": bias} for bias in biases]
-        yield "ridge", drawn(self.best_params_, self.n_iter[3], "alpha")
+def step_by_step(
+    start: Params, space: Space, n_iter: tuple[int, ...], seed: int | None, log: Log, try_out: Try
+) -> None:
+    rng = np.random.default_rng(seed)
+
+    def drawn(base: Params, n: int, *names: str) -> list[Params]:
+        return [base | draw for draw in draws({k: space[k] for k in names}, n, rng)]
+
+    try_out("scaling and radius", drawn(start, n_iter[0], "input_scaling", "spectral_radius"))
+    try_out("leakage", drawn(log.best_params, n_iter[1], "leakage"))
+    biases = np.linspace(0, 2, n_iter[2]).tolist()
+    try_out("bias", [log.best_params | {"bias_scaling": bias} for bias in biases])
+    try_out("ridge", drawn(log.best_params, n_iter[3], "alpha"))
 
 
 @dataclass(eq=False, repr=False)
@@ -228,8 +223,9 @@ class JointSearch(Search):
 
     Parameters
     ----------
-    space : dict
-        A SciPy distribution or a list of values for each setting. The default is the paper's.
+    space : dict or "auto"
+        A SciPy distribution or a list of values for each setting. The default is the paper's, and
+        "auto" fits that to the data.
     n_iter : int
         The number of draws from `space`.
     grid : dict
@@ -237,51 +233,29 @@ class JointSearch(Search):
     """
 
     _: KW_ONLY
-    space: dict[str, Any] | None = None
+    space: Space | str | None = None
     n_iter: int = 2000
     grid: dict[str, Any] | None = None
 
-    def _prepare(self, model: ESN, stages: Stages) -> tuple[ESN, Any]:
+    def _design(self, model: ESN, stages: Stages) -> Design:
         if self.grid is not None and self.space is not None:
             raise ValueError("Give either space or grid, not both.")
         if self.grid is None and self.n_iter < 1:
             raise ValueError("n_iter must be at least 1.")
-        rng = np.random.default_rng(self.random_state)
-        self._candidates = (
-            draws(self.space or PAPER_SPACE, self.n_iter, rng)
-            if self.grid is None
-            else list(ParameterGrid(self.grid))
-        )
-        lag_settings = {"window", "dilation", "season", "n_seasons"} & set().union(
-            *self._candidates
-        )
-        if isinstance(model, ESNForecaster) and lag_settings:  # all must share their folds
-            model.washout = max(
-                model.variant(**c)._seeded()._resolved(stages).washout for c in self._candidates
-            )
-        return super()._prepare(model, stages)
-
-    def _n_trials(self, stages: Stages) -> int:
-        return len(self._candidates)
-
-    def _steps(
-        self, model: ESN, stages: Stages, rng: np.random.Generator
-    ) -> Iterator[tuple[str, list[Params]]]:
-        yield "joint", self._candidates
+        if self.grid is None:
+            rng = np.random.default_rng(self.random_state)
+            candidates = draws(chosen_space(self.space, model, stages), self.n_iter, rng)
+        else:
+            candidates = list(ParameterGrid(self.grid))
+        if {"window", "dilation", "season", "n_seasons"} & set().union(*candidates):
+            # A forecaster's washout covers its oldest lag, and all trials must share their folds.
+            variants = (model.variant(**c | {"washout": model.washout}) for c in candidates)
+            model = model.variant(washout=max(resolve(m, stages).washout for m in variants))
+        cv = reusable(self.cv, model, stages)
+        return Design(model, cv, len(candidates), lambda _, try_out: try_out("joint", candidates))
 
 
-def draws(space: dict[str, Any], n: int, rng: np.random.Generator) -> list[Params]:
-    columns = [
-        values.rvs(size=n, random_state=rng).tolist()
-        if hasattr(values, "rvs")
-        else [values[i] for i in rng.integers(len(values), size=n)]
-        for values in space.values()
-    ]
-    return [dict(zip(space, row, strict=True)) for row in zip(*columns, strict=True)]
-
-
-@dataclass
-class _Job:
+class _Job(NamedTuple):
     model: ESN
     cv: Any
     strict: bool
@@ -299,10 +273,4 @@ def _ridge_paths(candidates: list[Params]) -> list[list[Params]]:
 def _score(stages: Stages, job: _Job) -> dict[str, np.ndarray]:
     model = job.model.variant(**job.path[0])
     alphas = [params.get("alpha", model.alpha) for params in job.path]
-    return validate(model, stages, job.cv, alphas, job.strict).fits.scores
-
-
-def _warm_up(job: _Job, stages: Stages) -> None:
-    with engine_threads():
-        model, _ = plan(job.model.variant(**job.path[0]), stages, job.cv)
-        model._run(stages)
+    return validate(*plan_validation(model, stages, job.cv), stages, alphas, job.strict).fits.scores

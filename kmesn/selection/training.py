@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..core.splitting import plan_validation
 from ..data.dataset import Dataset
-from .splitting import default_cv
-from .tasks import model_for
+from ..estimators.choosing import model_for
 from .tuning import tune
 from .validation import cross_validate
 
@@ -25,14 +25,15 @@ def train(
     if data.task == "unlabelled":
         raise ValueError(f"{data.name} has no targets. Name them with target, or set task.")
     model: Any = model_for(data).variant(**settings)
-    stages = model._stages(data)
+    stages = model.task.stages(data)
     if tuned:
         model = tune(stages, cv=cv, horizon=horizon, time_budget=time_budget, **settings)
-    cv = cv or default_cv(model, stages, horizon)
+    cv = cv or model.task.default_cv(model, stages, horizon)
     result = cross_validate(model, stages, cv=cv)
     if not tuned:
         model.fit(stages)
-    error = float(result.error.mean())
+    plan, folds = plan_validation(model, stages, cv)
+    baseline = result.error.copy(data=plan.task.baseline_errors(plan, stages, folds))
     notes = list(data.notes)
     if tuned:
         notes.append("The settings were chosen on this data, so the CV error is optimistic.")
@@ -48,5 +49,11 @@ def train(
         "validation": repr(cv) + ", with groups kept together" * (stages.groups is not None),
         "metric": result.error.long_name,
         "cv_mse": float(result.mse.mean()),
-        "cv_error": None if np.isnan(error) else error,
+        "cv_error": _mean(result.error),
+        "baseline": plan.task.baseline_name,
+        "baseline_error": _mean(baseline),
     }
+
+
+def _mean(errors: Any) -> float | None:
+    return None if errors.isnull().all() else float(errors.mean())

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.plan import Plan
+from ..core.seasons import find_seasons
+from ..core.splitting import make_folds, plan_validation, reusable
+from ..core.stages import Stages
+from ..core.tasks import FORECAST, resolve
 from ..engine.threads import parallel_map
 from ..estimators.base import ESN
-from ..estimators.forecaster import ESNForecaster
-from ..estimators.seasons import find_seasons
-from ..estimators.stages import Stages
+from ..estimators.choosing import model_for
 from .comparison import auto_input_scaling
-from .search import Params, Search
-from .splitting import default_cv, make_folds, plan, reusable
-from .tasks import model_for
+from .log import Log, Params
+from .search import Design, Search, Try
 from .trials import Progress
-from .validation import fold_mean
 
 Aspects = dict[str, list[Params]]
 
@@ -34,6 +35,7 @@ def tune(
     y: Any = None,
     *,
     groups: Any = None,
+    unlabelled: Any = None,
     cv: Any = None,
     horizon: int | None = None,
     time_budget: float | None = None,
@@ -48,6 +50,8 @@ def tune(
     X, y : as for `fit`, or a Dataset
         Labels give an ESNClassifier, floats with fractions an ESNRegressor, and a series without
         `y` an ESNForecaster. `AutoSearch` takes the estimator in place of guessing it.
+    groups, unlabelled, cv
+        As in `cross_validate`.
     horizon : int
         How far ahead a forecast should be good; by default a twentieth of the series.
     time_budget : float
@@ -66,7 +70,7 @@ def tune(
         horizon=horizon,
         time_budget=time_budget,
         progress=progress,
-    ).fit(X, y, groups)
+    ).fit(X, y, groups, unlabelled)
     search.best_estimator_.search_results_ = search.results_
     return search.best_estimator_
 
@@ -83,132 +87,132 @@ class AutoSearch(Search):
     horizon: int | None = None
     time_budget: float | None = None
 
-    def _prepare(self, model: ESN, stages: Stages) -> tuple[ESN, Any]:
+    def _design(self, model: ESN, stages: Stages) -> Design:
         if self.time_budget is not None and not self.time_budget > 0:
             raise ValueError(f"time_budget must be a positive number, not {self.time_budget!r}.")
-        self._started = time.monotonic()
-        if "n_clusters" in self.fixed and "n_reservoir" not in self.fixed:
-            model.n_reservoir = max(model.n_reservoir, model.n_clusters or 1)
-        resolved = model._resolved(stages)
-        kept = {name: value for name, value in resolved._params().items() if name in self.fixed}
-        self._pooled = getattr(resolved, "readout", "frames") != "frames"
-        self._sizes: tuple[int, ...]
-        if isinstance(model, ESNForecaster):
-            aspects, self._sizes = _forecast_aspects(stages, kept), (100, 200, 400)
-            # All candidates share their folds, so the washout covers the oldest lag of any.
-            oldest = [c["window"] * model.dilation for c in aspects["window"]]
-            oldest += [(c["season"] or 0) * c["n_seasons"] for c in aspects["season"]]
-            model.washout = max(resolved.washout, *oldest, min(50, stages.data.n_frames // 10))
-        else:
-            aspects, self._sizes = _aspects(stages, self._pooled), _sizes(stages, self._pooled)
+        started = time.monotonic()
         fixed = set(self.fixed) | {_STANDS_FOR[name] for name in self.fixed if name in _STANDS_FOR}
-        if "n_reservoir" in fixed or not isinstance(model.input_init, str):
-            self._sizes = (model.n_reservoir,)
+        if "n_clusters" in fixed and "n_reservoir" not in fixed:
+            model = model.variant(n_reservoir=max(model.n_reservoir, model.n_clusters or 1))
+        plan = resolve(model, stages)
+        pooled, sizes = plan.readout != "frames", _sizes(plan, stages)
+        if plan.task is FORECAST:
+            aspects = _forecast_aspects(
+                stages, {k: v for k, v in plan.settings.items() if k in fixed}
+            )
+            # All candidates share their folds, so the washout covers the oldest lag of any.
+            oldest = [c["window"] * plan.dilation for c in aspects["window"]]
+            oldest += [(c["season"] or 0) * c["n_seasons"] for c in aspects["season"]]
+            washout = max(plan.washout, *oldest, min(50, stages.data.n_frames // 10))
+            model = model.variant(washout=washout)
+        else:
+            aspects = _aspects(stages, pooled)
+        if "n_reservoir" in fixed or not isinstance(plan.input_init, str):
+            sizes = (plan.n_reservoir,)
         elif "n_clusters" in fixed:
-            self._sizes = tuple(sorted({max(n, model.n_clusters or 1) for n in self._sizes}))
-        if not model._uses_kmeans:  # given centroids also settle how wide the input is
-            fixed |= {"fed"} if isinstance(model.input_init, str) else {"fed", *_INPUT_WIDTH}
-        if model._params().get("remove_level") and stages.data.n_channels == 1:
+            sizes = tuple(sorted({max(n, model.n_clusters or 1) for n in sizes}))
+        if not plan.uses_kmeans:  # given centroids also settle how wide the input is
+            fixed |= {"fed"} if isinstance(plan.input_init, str) else {"fed", *_INPUT_WIDTH}
+        if plan.remove_level and stages.data.n_channels == 1:
             aspects["window"] = [option for option in aspects["window"] if option["window"] > 1]
         cv = self.cv
         if cv is None:
-            few = self._pooled and stages.groups is None and len(stages.data) > 2
-            cv = "loo" if few else default_cv(model, stages, self.horizon)
-        self._cv = reusable(cv, model, stages)
-        folds = make_folds(self._cv, model, stages)
+            few = pooled and stages.groups is None and len(stages.data) > 2
+            cv = "loo" if few else plan.task.default_cv(model, stages, self.horizon)
+        cv = reusable(cv, model, stages)
+        folds = make_folds(cv, plan.task, model.washout, stages)
         if folds.over_time and folds.causal:  # a backward run would look ahead
             fixed.add("bidirectional")
-        self._aspects = {
+        aspects = {
             name: [{k: v for k, v in option.items() if k not in fixed} for option in options]
             for name, options in aspects.items()
             if options and options[0].keys() - fixed
         }
-        return model, self._cv
+        names = {key: None for options in aspects.values() for key in options[0]}
+        start = {key: plan.settings[key] for key in names if key in plan.settings}
+        start |= {relative: 1.0 for relative in _STANDS_FOR.values() if relative not in fixed}
+        ridge = [{}] if pooled or "alpha" in fixed else [{"alpha": a} for a in _RIDGE_PATH]
+        tuning = _Tuning(start, aspects, sizes, ridge, pooled, started, self.time_budget)
+        strategy = partial(_improve_and_enlarge, tuning, partial(_absolute, model, stages, cv))
+        return Design(model, cv, tuning.n_trials, strategy)
 
-    def _alphas(self, size: int) -> list[Params]:
-        if self._pooled or "alpha" in self.fixed:
-            return [{}]
-        path = _RIDGE_PATH
-        if size > 400 and size != self._sizes[0]:  # four solves cost a tenth of a whole path
-            best = path.index(self.best_params_["alpha"]) if self._trials else 0
-            path = path[max(0, min(best - 1, len(path) - 4)) :][:4]
-        return [{"alpha": alpha} for alpha in path]
 
-    def _n_trials(self, stages: Stages) -> int:
-        first, *larger = (len(self._alphas(size)) for size in self._sizes)
-        return first * (1 + _ROUNDS * sum(map(len, self._aspects.values()))) + _FINALISTS * sum(
+class _Tuning(NamedTuple):
+    """Its options give the input scaling as a `drive`, and K as the share of neurons `fed`."""
+
+    start: Params
+    aspects: Aspects
+    sizes: tuple[int, ...]  # the one to search at, and those to grow to
+    ridge: list[Params]
+    pooled: bool
+    started: float
+    time_budget: float | None
+
+    def ridge_at(self, size: int, best: Params) -> list[Params]:
+        """In a large reservoir, four solves near the best cost a tenth of a whole path."""
+        if size <= 400 or size == self.sizes[0]:
+            return self.ridge
+        at = _RIDGE_PATH.index(best["alpha"]) if "alpha" in best else 0
+        return self.ridge[max(0, min(at - 1, len(self.ridge) - 4)) :][:4]
+
+    @property
+    def n_trials(self) -> int:
+        first, *larger = (len(self.ridge_at(size, {})) for size in self.sizes)
+        return first * (1 + _ROUNDS * sum(map(len, self.aspects.values()))) + _FINALISTS * sum(
             larger
         )
 
-    def _steps(
-        self, model: ESN, stages: Stages, rng: np.random.Generator
-    ) -> Iterator[tuple[str, list[Params]]]:
-        start = {key: getattr(model._resolved(stages), key) for key in self._searched(model)}
-        tried: list[tuple[float, Params]] = []
+    def time_left(self) -> float:
+        return (self.time_budget or np.inf) - (time.monotonic() - self.started)
 
-        def step(name: str, options: list[Params]) -> Iterator[tuple[str, list[Params]]]:
-            known = [params for _, params in tried]
-            new = [o for i, o in enumerate(options) if o not in known + options[:i]]
-            if new:
-                settings = parallel_map(lambda o: self._settings(o, model, stages), new)
-                before = len(self._trials)
-                alphas = self._alphas(new[0]["n_reservoir"])
-                yield name, [params | alpha for params in settings for alpha in alphas]
-                scores = {_without_alpha(p): np.inf for p in settings}
-                for _, params, result in self._trials[before:]:
-                    key = _without_alpha(params)
-                    scores[key] = min(scores[key], float(fold_mean(result[self._scoring])))
-                tried.extend(
-                    (scores[_without_alpha(p)], o) for p, o in zip(settings, new, strict=True)
-                )
-                tried.sort(key=lambda trial: trial[0])
 
-        if "input_scaling" not in self.fixed:
-            start["drive"] = 1.0
-        if "n_clusters" not in self.fixed and model._uses_kmeans:
-            start["fed"] = 1.0
-        yield from step("start", [start | {"n_reservoir": self._sizes[0]}])
-        for _, (name, options) in product(range(_ROUNDS), self._aspects.items()):
-            if self._time_left() < 0.5 * (self.time_budget or 0):
-                break
-            yield from step(name, [tried[0][1] | option for option in options])
-        per_trial = (time.monotonic() - self._started) / len(tried)
-        for smaller, size in zip(self._sizes, self._sizes[1:], strict=False):
-            finalists = [p for _, p in tried if p["n_reservoir"] == smaller][:_FINALISTS]
-            per_trial *= (size / smaller) ** 1.5
-            if self._time_left() < per_trial * (len(finalists) + 1):
-                break
-            if self._pooled:  # the best of many small models owes part of its score to luck
-                self._score_to_beat = np.inf
-            yield from step("size", [params | {"n_reservoir": size} for params in finalists])
+def _improve_and_enlarge(tuning: _Tuning, absolute: Any, log: Log, try_out: Try) -> None:
+    tried: list[tuple[float, Params]] = []  # the best first
 
-    def _searched(self, model: ESN) -> list[str]:
-        keys = {key: None for options in self._aspects.values() for key in options[0]}
-        return [key for key in keys if key not in _STANDS_FOR.values()]
+    def step(name: str, options: list[Params]) -> None:
+        known = [params for _, params in tried]
+        new = [option for i, option in enumerate(options) if option not in known + options[:i]]
+        if not new:
+            return
+        settings, before = parallel_map(absolute, new), len(log.trials)
+        ridge = tuning.ridge_at(new[0]["n_reservoir"], log.best_params if before else {})
+        try_out(name, [params | alpha for params in settings for alpha in ridge])
+        for params, option in zip(settings, new, strict=True):
+            own = (trial for trial in log.trials[before:] if params.items() <= trial.params.items())
+            tried.append((min(trial.score for trial in own), option))
+        tried.sort(key=lambda trial: trial[0])
 
-    def _settings(self, option: Params, model: ESN, stages: Stages) -> Params:
-        """Turn the relative `drive` and `fed` share into input_scaling and n_clusters."""
-        params = {key: value for key, value in option.items() if key not in _STANDS_FOR.values()}
-        if "fed" in option:
-            dense, _ = plan(model.variant(**params, n_clusters=None), stages, self._cv)
-            k = max(1, round(option["fed"] * dense.n_reservoir))
-            found = len(stages.centroids(dense._input_spec, k, dense.random_state))
-            params["n_clusters"] = k if option["fed"] < 1 and found == k else None
-        if "drive" in option:
-            unit = auto_input_scaling(model.variant(**params), stages, cv=self._cv)
-            params["input_scaling"] = float(f"{option['drive'] * unit:.3g}")
-        return params
+    step("start", [tuning.start | {"n_reservoir": tuning.sizes[0]}])
+    for _, (name, options) in product(range(_ROUNDS), tuning.aspects.items()):
+        if tuning.time_left() < 0.5 * (tuning.time_budget or 0):
+            break
+        step(name, [tried[0][1] | option for option in options])
+    per_trial = (time.monotonic() - tuning.started) / len(tried)
+    for smaller, size in zip(tuning.sizes, tuning.sizes[1:], strict=False):
+        finalists = [p for _, p in tried if p["n_reservoir"] == smaller][:_FINALISTS]
+        per_trial *= (size / smaller) ** 1.5
+        if tuning.time_left() < per_trial * (len(finalists) + 1):
+            break
+        if tuning.pooled:  # the best of many small models owes part of its score to luck
+            log.reopen()
+        step("size", [params | {"n_reservoir": size} for params in finalists])
 
-    def _time_left(self) -> float:
-        return (self.time_budget or np.inf) - (time.monotonic() - self._started)
+
+def _absolute(model: ESN, stages: Stages, cv: Any, option: Params) -> Params:
+    """Turn the relative `drive` and `fed` share into input_scaling and n_clusters."""
+    params = {key: value for key, value in option.items() if key not in _STANDS_FOR.values()}
+    if "fed" in option:
+        k = max(1, round(option["fed"] * option["n_reservoir"]))
+        plan, _ = plan_validation(model.variant(**params, n_clusters=k), stages, cv)
+        params["n_clusters"] = k if option["fed"] < 1 and len(stages.centroids(plan)) == k else None
+    if "drive" in option:
+        unit = auto_input_scaling(model.variant(**params), stages, cv=cv)
+        params["input_scaling"] = float(f"{option['drive'] * unit:.3g}")
+    return params
 
 
 _INPUT_WIDTH = ("window", "season", "n_seasons")
 _STANDS_FOR = {"input_scaling": "drive", "n_clusters": "fed"}
-
-
-def _without_alpha(params: Params) -> tuple[Any, ...]:
-    return tuple(value for key, value in params.items() if key != "alpha")
 
 
 def _options(**values: Any) -> list[Params]:
@@ -264,9 +268,11 @@ def _forecast_aspects(stages: Stages, kept: Params) -> Aspects:
     }
 
 
-def _sizes(stages: Stages, pooled: bool) -> tuple[int, ...]:
+def _sizes(plan: Plan, stages: Stages) -> tuple[int, ...]:
     """The size to search at, and those to grow to while a trial stays within seconds."""
-    data = stages.data
+    data, pooled = stages.data, plan.readout != "frames"
+    if plan.task is FORECAST:
+        return 100, 200, 400
     if pooled:
         largest = min(1500, 4e6 / len(data), 2e9 / data.n_frames)
     else:

@@ -13,7 +13,7 @@ from bokeh.models import ColumnDataSource
 
 import kmesn
 from kmesn import plots
-from kmesn.dashboard import studies, uploads
+from kmesn.dashboard import studies, uploads, workspace
 from kmesn.dashboard.browser import Text
 from kmesn.dashboard.choices import CHOICES, MAIN, READING, as_text, from_text
 from kmesn.dashboard.jobs import Job
@@ -329,7 +329,8 @@ def test_whatever_tune_chooses_is_a_control(name):
     data = kmesn.load_data(name)
     tuned = kmesn.tune(data, n_reservoir=20, progress=False)
     shown = kmesn.explore(data, tuned).fit()
-    assert shown.settings_ == pytest.approx(tuned.settings_ | {"n_clusters": shown.n_clusters})
+    expected = tuned.settings_ | {"n_clusters": len(tuned.centroids_)}
+    assert shown.settings_ == pytest.approx(expected)
 
 
 def test_a_live_chart_starts_from_its_settings_and_refuses_unknown_ones():
@@ -338,3 +339,36 @@ def test_a_live_chart_starts_from_its_settings_and_refuses_unknown_ones():
     assert chart.figure.renderers[0].data_source.data["ys"][0].tolist() == [0, 0.5, 1]
     with pytest.raises(ValueError, match="no control 'n'"):
         kmesn.live(chart, dict, n=3)
+
+
+def test_an_estimate_leaves_the_predictions_that_it_has_not_made_dimmed(monkeypatch):
+    monkeypatch.setattr(workspace, "ESTIMATED_FROM", 1000)
+    page = Page(kmesn.simulate_door(20_000, n_test_frames=0))
+    (player,) = page.layout.select(lambda part: "and answer?" in getattr(part, "html", ""))
+    page.store.change(n_reservoir=800)
+    while "Estimate from a sample. The exact" not in page.text:
+        assert page.store.screen.n_jobs
+        page.wait(0.001)
+    assert player.stale
+    page.wait()
+    assert not player.stale
+
+
+def test_an_upload_joins_the_menu_although_the_visitor_has_moved_on(page, stream):
+    for name in "ab":
+        uploads.add_data(page.store, {f"{name}.csv": stream.to_csv(index=False).encode()})
+    uploads.add_data(page.store, {"c.csv": stream.to_csv(index=False).encode()})
+    uploads.forget(page.store, page.store.draft)
+    titles = {record.title for record in page.wait().store.records.values()}
+    assert titles == {"digits", "a (yours)", "b (yours)"} and page.store.key == "digits"
+
+
+def test_another_test_file_keeps_the_search_and_marks_the_earlier_score(page, gestures):
+    train, *tests = (gestures(seed).to_csv(index=False).encode() for seed in range(3))
+    uploads.add_data(page.store, {"gestures.csv": train, "test.csv": tests[0]})
+    page.wait().open("search").press("Start search").wait()
+    page.open("keep").press("Score the test split").wait()
+    uploads.add_test(page.store, {"other.csv": tests[1]})
+    assert "on an earlier reading of the data" in page.wait().text
+    page = page.open("search")
+    assert "Finished 321" in page.text and "These results" not in page.text

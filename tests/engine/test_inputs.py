@@ -3,6 +3,7 @@ import pytest
 import reference as ref
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
+from kmesn.core.checks import checked_sequences
 from kmesn.engine.inputs import Encoder, fit_scaler, whitened
 from kmesn.engine.sequences import Sequences
 
@@ -61,4 +62,4 @@ def test_every_kind_of_number_is_read_alike(dtype):
 )
 def test_bad_sequences_are_refused_with_the_cause(bad, message):
     with pytest.raises(ValueError, match=message):
-        Sequences(bad)
+        checked_sequences(bad)

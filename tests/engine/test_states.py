@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kmesn import ESNClassifier, ESNRegressor, Stages, cross_validate
-from kmesn.engine import kernels, states
-from kmesn.estimators import readouts
+from kmesn.core import readouts
+from kmesn.engine import simd, states
 
 X, y = ref.labelled_sequences(n=40, lengths=(3, 40))
 
@@ -59,7 +59,7 @@ def test_states_match_reservoirpy_on_the_same_weights():
 
 def test_rational_tanh_is_close_and_stays_within_one():
     x = np.append(np.linspace(-12, 12, 4001), [-1e30, 1e30]).astype(np.float32)
-    values = np.array([kernels.tanh(value) for value in x])
+    values = np.array([simd.tanh(value) for value in x])
     np.testing.assert_allclose(values, np.tanh(x.astype(float)), rtol=0, atol=4e-6)
     assert np.abs(values).max() <= 1
 

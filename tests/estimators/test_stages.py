@@ -10,7 +10,7 @@ import reference as ref
 import xarray as xr
 
 from kmesn import ESNClassifier, ESNForecaster, Stages, cross_validate
-from kmesn.estimators.memory import StageCache
+from kmesn.core.memory import StageCache
 
 X, y = ref.labelled_sequences()
 

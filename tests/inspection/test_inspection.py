@@ -5,6 +5,7 @@ from sklearn.metrics import confusion_matrix
 from sklearn.preprocessing import scale
 
 import kmesn
+from kmesn.core.tasks import resolve
 from kmesn.inspection import clips, frames, mistakes, reservoir
 from kmesn.inspection.folds import describe_folds
 
@@ -24,7 +25,9 @@ def test_clips_cover_each_frame_once(vowels):
 def test_states_of_a_clip_are_those_of_the_fitted_model(vowels):
     rows = clips.clips(vowels)[2]
     expected = np.concatenate(MODEL.variant().fit(vowels).transform(vowels))[rows]
-    np.testing.assert_allclose(reservoir.states_at(MODEL, vowels, rows), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        reservoir.states_at(resolve(MODEL, vowels), vowels, rows), expected, atol=1e-5
+    )
 
 
 def test_eigenvalues_are_those_of_the_recurrent_weights(vowels):

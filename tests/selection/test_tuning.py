@@ -101,14 +101,14 @@ def test_a_time_budget_cuts_the_search_short(monkeypatch):
 
 
 def test_a_stop_while_the_finalists_grow_keeps_the_best_small_model(monkeypatch):
-    stop, settings = threading.Event(), AutoSearch._settings
+    stop, settings = threading.Event(), tuning._absolute
 
-    def stop_at_size(self, option, *rest):
-        if option["n_reservoir"] == 20:
+    def stop_at_size(*arguments):
+        if arguments[-1]["n_reservoir"] == 20:
             stop.set()
-        return settings(self, option, *rest)
+        return settings(*arguments)
 
-    monkeypatch.setattr(AutoSearch, "_settings", stop_at_size)
+    monkeypatch.setattr(tuning, "_absolute", stop_at_size)
     with interruptible(stop):
         search = AutoSearch(kmesn.ESNClassifier()).fit(X, y)
     assert search.interrupted_

@@ -26,6 +26,7 @@ class _Followed(NamedTuple):
     follower: Follower
     ask: Callable[[], Question]
     parts: tuple[Card | Headline, ...]
+    estimated: tuple[Card | Headline, ...]
 
 
 class View:
@@ -33,18 +34,18 @@ class View:
 
     needs_targets = False
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, saver: Saver) -> None:
         self.store, self.screen, self.workspace = store, store.screen, store.experiment.workspace
         self.data, self.names = self.workspace.data, self.workspace.class_names
         self.labelled = self.data.task in LABELLED
-        self.saver = Saver()
+        self.saver = saver
         self.note = ""  # about the results on show
         self._followed: list[_Followed] = []
         self._controls: list[Control] = []
         self._banner = text()
         self._empty = self.needs_targets and not self.labelled
         content = [text(banner(_NO_TARGETS, NEUTRAL))] if self._empty else self.build()
-        self.panel = column(self._banner, *content, self.saver)
+        self.panel = column(self._banner, *content)
 
     def build(self) -> list[Any]:
         raise NotImplementedError
@@ -73,12 +74,12 @@ class View:
         *parts: Card | Headline,
         on: Callable[[Experiment], Experiment] = lambda experiment: experiment,
         also: Callable[[], tuple[Any, ...]] = tuple,
-        estimate: bool = False,
+        estimate: tuple[Card | Headline, ...] = (),
     ) -> None:
         """Keep ``show(compute(e, *more), e, *more)`` up to date.
 
         `on` leaves of the experiment what matters to it, and `also` gives the further arguments.
-        With `estimate`, large data is first answered from a sample.
+        On large data, the parts in `estimate` are first answered from a sample.
         """
 
         def rough(question: Question) -> Question:
@@ -86,7 +87,7 @@ class View:
 
         follower = Follower(self.screen, compute, show, lambda: self.show(True), rough)
         self._followed.append(
-            _Followed(follower, lambda: (on(self.store.experiment), *also()), parts)
+            _Followed(follower, lambda: (on(self.store.experiment), *also()), parts, estimate)
         )
 
     def card(
@@ -120,10 +121,14 @@ class View:
         problems = [f.follower.problem for f in self._followed if f.follower.problem]
         self._banner.html = banner(problems[0]) if problems else banner(self.note, NEUTRAL)
         for part in dict.fromkeys(part for followed in self._followed for part in followed.parts):
-            followers = [f.follower for f in self._followed if part in f.parts]
-            stale = sum(follower.stale for follower in followers) or int(bool(self.store.loading))
-            answered = followers[0].answered
+            own = [followed for followed in self._followed if part in followed.parts]
+            sampled = [f for f in own if f.follower.answered and f.follower.answered[0].sampled]
+            left_out = any(part not in followed.estimated for followed in sampled)
+            stale = sum(f.follower.stale for f in own) or int(left_out or bool(self.store.loading))
             if isinstance(part, Headline):
-                part.refresh(stale, waiting=not answered and not followers[0].problem)
+                part.refresh(
+                    stale, waiting=not (own[0].follower.answered or own[0].follower.problem)
+                )
             else:
-                part.refresh(stale, answered[0] if answered else None)
+                present = self.store.experiment
+                part.refresh(stale, None if stale else present.estimated() if sampled else present)

@@ -9,6 +9,7 @@ import panel_material_ui as pmui
 import xarray as xr
 
 from ... import plots
+from ...core.tasks import resolve
 from ...inspection.clips import clip_with
 from ...inspection.frames import nearest_rows, order_clusters, random_input_shapes, windows_at
 from ...inspection.reservoir import states_at
@@ -59,7 +60,7 @@ class CentroidsView(View):
             _examine, self._show_one, self._nearest, self._activity, also=lambda: (self._chosen(),)
         )
         self.follow(
-            lambda e: random_input_shapes(e.asked_model, e.stages),
+            lambda e: random_input_shapes(resolve(e.asked_model, e.stages), e.stages),
             lambda shapes, e: random.chart.update(
                 shapes,
                 self.data.frame_shape,
@@ -119,6 +120,6 @@ def _examine(e: Experiment, chosen: int) -> tuple[Any, ...]:
     k = min(chosen, clusters.sizes["cluster"] - 1)
     nearest = nearest_rows(clusters, k)
     rows = clip_with(stages, nearest[0] if len(nearest) else 0)
-    state = states_at(model, stages, rows)[:, k]
+    state = states_at(resolve(model, stages), stages, rows)[:, k]
     windows = windows_at(stages, nearest, clusters.lag.values)
     return clusters.isel(cluster=k), nearest, windows, state, clusters.assigned.values[rows] == k

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...inspection.clips import clips, frames_at, targets_at
 from ...plots import Player
-from ...selection.tasks import model_for
 from .base import View
 
 _MOST_CLIPS = 200
@@ -34,7 +33,7 @@ class ClipPlayer:
         self.chart.update(
             frames_at(stages.data, rows),
             data.ids[stages.data.sequence_of[rows]],
-            targets_at(model_for(data), stages, rows),
+            targets_at(self.workspace.task, stages, rows),
             self.workspace.class_names,
             data.channel_names,
             self.below,

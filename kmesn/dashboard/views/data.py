@@ -97,7 +97,7 @@ class DataView(View):
         else:
             rows_ = stages.rows(None) if stages.per_frame else stages.data.offsets[:-1]
             self._targets.chart.update(
-                targets_at(experiment.asked_model, stages, rows_), "target", unit
+                targets_at(self.workspace.task, stages, rows_), "target", unit
             )
 
 

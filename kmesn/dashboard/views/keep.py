@@ -8,10 +8,10 @@ from typing import Any
 
 from ... import plots
 from ...data.export import to_csv
+from ...estimators.choosing import held_out_error
 from ...estimators.files import model_bytes
 from ...inspection.tables import prediction_table, trial_table, validation_table
 from ...plots.style import KM, shown
-from ...selection.tasks import held_out_error
 from .. import exports
 from ..experiment import Experiment
 from ..parts import Card, bar, grid, hint, rest_of_bar, text, tile, tiles
@@ -72,7 +72,9 @@ class KeepView(View):
         headline = tiles(
             tile(f"Test {name}", shown(test.error, name) if test else "–", colour=KM),
             tile("Times scored", str(len(record.tests))),
-            remark="" if test else hint("Out of date. The scores below are for other settings."),
+            remark=""
+            if test
+            else hint("Out of date. The scores below are for other settings or data."),
         )
         self._score.html = headline + exports.looks(record)
 
@@ -109,15 +111,19 @@ class KeepView(View):
         store, key = self.store, self.store.key
 
         def note(test: Test) -> None:
-            if key in store.records:
-                store.write(key, tests=(*store.records[key].tests, test))
+            if record := store.records.get(key):
+                read_anew = record.experiment.workspace is not self.workspace
+                store.write(
+                    key,
+                    tests=(*record.tests, test._replace(experiment=None) if read_anew else test),
+                )
 
         store.request(_SCORING, partial(_score, store.experiment), note)
 
 
 def _score(e: Experiment) -> Test:
     validation, error = e.validation().error, held_out_error(e.fitted(), e.workspace.data)
-    return Test(e, validation.long_name, error or 0.0, float(validation.mean()))
+    return Test(e, e.description(), validation.long_name, error or 0.0, float(validation.mean()))
 
 
 def _script(record: Record) -> str:

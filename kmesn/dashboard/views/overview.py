@@ -57,14 +57,14 @@ class Overview(View):
             self._centroids,
             self._elbow,
             on=Experiment.for_centroids,
-            estimate=True,
+            estimate=(self._centroids, self._elbow),
         )
         self.follow(
             Experiment.sse,
             self._show_elbow,
             self._elbow,
             on=lambda e: e.only(*INPUT),
-            estimate=True,
+            estimate=(self._elbow,),
         )
         return [self._headline.panel, grid(*cards, rows="8fr 5fr", above=58)]
 
@@ -84,7 +84,7 @@ class Overview(View):
             self._show_scores,
             *(self._headline, self._answers, self._folds, self._trail),
             also=lambda: (self._player.chosen() if self._player else 0, score()),
-            estimate=True,
+            estimate=(self._headline, self._folds),
         )
         return [self._folds, self._trail]
 

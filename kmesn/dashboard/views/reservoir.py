@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from ... import plots
+from ...core.settings import names_behind
 from ...inspection.reservoir import diagnose, eigenvalues, states_at
 from ..experiment import Experiment
 from ..parts import Headline, grid, tile
@@ -32,21 +33,23 @@ class ReservoirView(View):
             )
         )
         self.follow(
-            lambda e, clip: states_at(e.model, e.stages, player.clips[clip]),
+            lambda e, clip: states_at(e.plan, e.stages, player.clips[clip]),
             self._show_states,
             player.card,
+            on=Experiment.for_states,
             also=lambda: (player.chosen(),),
         )
         self.follow(
             lambda e: diagnose(e.model, e.stages),
             self._show_health,
             *(self._headline, self._impulse, self._distance),
+            on=Experiment.for_states,
         )
         self.follow(
             lambda e: eigenvalues(e.asked_model, e.stages),
             lambda values, e: spectrum.chart.update(values),
             spectrum,
-            on=lambda e: e.only("n_reservoir", "spectral_radius", "random_state"),
+            on=lambda e: e.only(*names_behind("neurons"), "spectral_radius"),
         )
         cards = player.card, spectrum, self._impulse, self._distance
         return [self._headline.panel, grid(*cards, rows="6fr 5fr", above=58)]

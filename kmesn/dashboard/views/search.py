@@ -6,12 +6,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import xarray as xr
-from scipy.stats import loguniform
 
 from ... import plots
 from ...plots.style import shown
-from ...selection.comparison import auto_input_scaling, matched
-from ...selection.search import JointSearch, SequentialSearch, space_around
+from ...selection.comparison import matched
+from ...selection.search import JointSearch, SequentialSearch
 from ...selection.tuning import AutoSearch
 from ..experiment import Experiment
 from ..parts import bar, column, grid, hint, link, text
@@ -121,9 +120,7 @@ def _search(kind: Any, small: bool, e: Experiment, advanced: Advanced) -> tuple[
         if small:
             k = min(model.n_clusters, _PAPER_SIZE)
             model = matched(model, e.stages, n_reservoir=_PAPER_SIZE, n_clusters=k)
-        options["space"] = space_around(auto_input_scaling(model, e.stages))
-        if e.values.get("readout") == "pooled":  # its many features need more ridge
-            options["space"]["alpha"] = loguniform(1e-2, 1e5)
+        options["space"] = "auto"
     search = kind(
         model, e.cv, strict=e.strict, refit=False, random_state=model.random_state, **options
     )
@@ -132,8 +129,8 @@ def _search(kind: Any, small: bool, e: Experiment, advanced: Advanced) -> tuple[
         results = search.results_
         tried = [search.params_of(trial) for trial in range(results.sizes["trial"])]
         base = search.base_estimator_
-        settings = [e.settings_of(base.variant(**params)) for params in tried]
-        return Trials(results, settings, tried.index(search.best_params_))
+        settings = [e.values_for(base.variant(**params)) for params in tried]
+        return Trials(results, settings, search.best_index_)
 
     search.progress = lambda done, total: advanced(done, total, so_far)
     search.fit(e.stages)

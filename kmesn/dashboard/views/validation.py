@@ -11,7 +11,7 @@ from ... import plots
 from ...inspection.folds import describe_folds
 from ...inspection.mistakes import confusion, example_frames, examples
 from ...plots.style import shown
-from ...selection.validation import checked_scoring, cross_validate
+from ...selection.validation import cross_validate
 from ..choices import CHOICES
 from ..experiment import Experiment
 from ..parts import ChartCard, grid
@@ -117,4 +117,4 @@ def _ridge_path(e: Experiment) -> tuple[xr.DataArray, float]:
         "ridge path",
         lambda: cross_validate(e.model, e.stages, cv=e.cv, alphas=_ALPHAS, strict=e.strict),
     )
-    return path[checked_scoring(None, e.asked_model)], float(e.validation().fitted_alpha.median())
+    return path[e.workspace.task.scoring], float(e.validation().fitted_alpha.median())

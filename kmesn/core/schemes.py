@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import maximum_filter1d
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold
+from sklearn.utils.metadata_routing import MetadataRequest
 
 Span = tuple[int, int]
 Split = tuple[list[Span], list[Span]]
@@ -67,6 +68,12 @@ class Scheme:
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.n_splits
 
+    def get_metadata_routing(self) -> MetadataRequest:
+        """So that scikit-learn routes `groups` here."""
+        request: Any = MetadataRequest(owner=type(self).__name__)
+        request.split.add_request(param="groups", alias=True)
+        return request
+
     def split(
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -86,7 +93,7 @@ class Scheme:
         if classes is None or not self.gap or self.shuffle:
             yield from self._split_units(unit_of, classes, noun)
             return
-        for train, validation in replace(self, gap=0)._split_units(unit_of, classes, noun):
+        for train, validation in replace(self, gap=0).split(X, y, groups):
             validated = np.bincount(unit_of[validation], minlength=unit_of.max() + 1) > 0
             near = maximum_filter1d(validated, 2 * min(self.gap, len(validated)) + 1)
             if near[unit_of[train]].all():

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..engine.sequences import Sequences
+from .checks import missing_value
 
 MAX_CLASSES = 1000
 
@@ -117,5 +118,5 @@ def refuse_missing(targets: np.ndarray, data: Sequences, per_frame: bool) -> Non
     if missing.any():
         sample = np.argwhere(missing)[0, 0]
         if per_frame:
-            raise data.missing_value("y", sample)
+            raise missing_value("y", data, sample)
         raise ValueError(f"y holds NaN, inf or a missing value for sequence {sample} (from 0).")

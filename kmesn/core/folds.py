@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..engine.sequences import Sequences
-from .stages import Seen
+from .plan import Seen
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 import uuid
 from collections.abc import Callable, Hashable
 from functools import cached_property
@@ -15,25 +14,16 @@ import pandas as pd
 from ..data.dataset import Dataset
 from ..engine import centroids, inputs, states, weights
 from ..engine.sequences import Sequences
+from .checks import channel_names_of, checked_sequences
 from .memory import StageCache, require_memory
+from .plan import Plan, Seen
+from .readouts import Run
 from .targets import flattened
 from .timeline import Timeline
 
 T = TypeVar("T")
-Seen = tuple[tuple[int, int], ...] | None
-"""The ranges of rows that scaler and centroids may learn from; None for all."""
 
 _SAMPLE_SIZE = 4096
-
-
-class InputSpec(NamedTuple):
-    """The settings that the encoder depends on."""
-
-    scaling: str | None
-    lags: tuple[int, ...]
-    remove_level: bool
-    whitening: float
-    seen: Seen
 
 
 class Stages:
@@ -54,6 +44,8 @@ class Stages:
         More data for K-Means alone.
     cache : StageCache
         Shares one memory bound between several data sets.
+    timeline
+        How the index of a series goes on. A forecaster gives it.
     """
 
     def __init__(
@@ -64,15 +56,16 @@ class Stages:
         groups: Any = None,
         unlabelled: Any = None,
         cache: StageCache | None = None,
+        timeline: Timeline | None = None,
     ) -> None:
         self.dataset = X if isinstance(X, Dataset) else None
         if self.dataset:
             groups = X.validation_groups if groups is None else groups
             X, y = X.X, X.y if y is None else y
         self.channel_names = channel_names_of(self.dataset or X)
-        self.data = Sequences(in_channel_order(X, self.channel_names))
+        self.data = checked_sequences(X, self.channel_names)
         self.y, self.groups = y, None if groups is False else groups
-        self.timeline: Timeline | None = None
+        self.timeline = timeline
         self.with_unlabelled = self.data
         if unlabelled is not None:
             extra = self.like_training_data(unlabelled, self.channel_names, self.data.n_channels)
@@ -92,7 +85,7 @@ class Stages:
         """Further data, with its channels matched by name where it has names."""
         if isinstance(X, Stages) and names and X.channel_names not in (None, names):
             X = [pd.DataFrame(array, columns=X.channel_names) for array in X.data.arrays]
-        data = X.data if isinstance(X, Stages) else Sequences(in_channel_order(X, names))
+        data = X.data if isinstance(X, Stages) else checked_sequences(X, names)
         if data.n_channels != n_channels:
             raise ValueError(
                 f"The training data has {n_channels} channels, but this has {data.n_channels}."
@@ -103,6 +96,7 @@ class Stages:
         """The same data and memory, with other groups or with None."""
         other = copy.copy(self)
         other.groups = groups
+        vars(other).pop("groups_key", None)
         return other
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -112,6 +106,10 @@ class Stages:
     def per_frame(self) -> bool:
         """Whether each frame has a target of its own."""
         return self.y is not None and flattened(self.y, self.data)[1]
+
+    @cached_property
+    def groups_key(self) -> bytes | None:
+        return None if self.groups is None else pd.factorize(np.ravel(self.groups))[0].tobytes()
 
     def rows(self, seen: Seen) -> np.ndarray:
         return np.concatenate([np.arange(*span) for span in seen or [(0, self.data.n_frames)]])
@@ -124,113 +122,112 @@ class Stages:
             rows = np.sort(weights.stream(0, "sample").choice(rows, size, replace=False))
         return encoder.encode(self.data, rows)
 
-    def encoder(self, spec: InputSpec) -> inputs.Encoder:
+    def encoder(self, plan: Plan) -> inputs.Encoder:
+        def fit_scaler() -> tuple[np.ndarray, np.ndarray]:
+            center, scale = inputs.fit_scaler(self.data, self.rows(plan.seen), plan.scaling)
+            if not np.isfinite(scale).all():
+                raise ValueError("X holds values that are too large to scale. Use smaller units.")
+            return center, scale
+
         def compute() -> inputs.Encoder:
-            center, scale = self.remember(
-                ("scaler", spec.scaling, spec.seen),
-                lambda: inputs.fit_scaler(self.data, self.rows(spec.seen), spec.scaling),
-            )
-            encoder = inputs.Encoder(center, scale, np.array(spec.lags), spec.remove_level)
-            if not spec.whitening:
+            center, scale = self.remember(("scaler", plan.scaling, plan.seen), fit_scaler)
+            encoder = inputs.Encoder(center, scale, np.array(plan.lags), bool(plan.remove_level))
+            if not plan.whitening:
                 return encoder
             require_memory(32 * encoder.window_size**2, "window, or set whitening=0")
-            return inputs.whitened(encoder, self.sample(encoder, spec.seen), spec.whitening)
+            return inputs.whitened(encoder, self.sample(encoder, plan.seen), plan.whitening)
 
-        return self.remember(("encoder", spec), compute)
+        return self.remember(plan.key("encoder"), compute)
 
-    def centroids(self, spec: InputSpec, n_clusters: int, seed: int) -> np.ndarray:
+    def centroids(self, plan: Plan) -> np.ndarray:
         """(K, inputs), or fewer if there are not that many distinct frames."""
 
         def compute() -> np.ndarray:
-            encoder, data = self.encoder(spec), self.with_unlabelled
-            rows = np.append(self.rows(spec.seen), np.arange(self.data.n_frames, data.n_frames))
-            pool = min(3 * n_clusters, len(rows))
+            encoder, data = self.encoder(plan), self.with_unlabelled
+            rows = np.append(self.rows(plan.seen), np.arange(self.data.n_frames, data.n_frames))
+            pool = min(3 * plan.n_fed, len(rows))
             require_memory(4 * pool * (2 * pool + 4 * encoder.window_size), "n_clusters or window")
             return centroids.fit_centroids(
                 lambda picked: encoder.encode(data, picked),
                 rows,
-                n_clusters,
-                weights.stream(seed, "centroids"),
+                plan.n_fed,
+                weights.stream(plan.random_state, "centroids"),
             )
 
-        return self.remember(("centroids", spec, n_clusters, seed), compute)
+        return self.remember(plan.key("centroids"), compute)
 
-    def input_layer(self, model: Any) -> InputLayer:
-        """The input weights before scaling, for a model whose "auto" settings are resolved."""
-        spec, init, seed = model._input_spec, model.input_init, model.random_state
-        encoder, n_clusters = self.encoder(spec), model.n_clusters or model.n_reservoir
-        if not isinstance(init, str):
-            init = np.asarray(init, float)
-            source: Hashable = (init.shape, hashlib.sha256(init.tobytes()).digest())
-        else:
-            source = (init, n_clusters if init == "kmeans" else model.n_reservoir, seed)
-        key = (spec, source, model.normalize_centroids)
+    def input_layer(self, plan: Plan) -> InputLayer:
+        """The input weights, before they are scaled."""
 
         def compute() -> InputLayer:
-            if not isinstance(init, str):
-                means = _given_centroids(init, encoder, model.n_reservoir)
-            elif init == "kmeans":
-                means = self.centroids(spec, n_clusters, seed)
+            encoder = self.encoder(plan)
+            if plan.uses_kmeans:
+                means = self.centroids(plan)
+            elif isinstance(plan.input_init, str):
+                random = weights.random_input_weights(
+                    plan.n_fed, encoder.n_inputs, plan.random_state
+                )
+                return InputLayer(encoder, None, random)
             else:
-                random = weights.random_input_weights(model.n_reservoir, encoder.n_inputs, seed)
-                return InputLayer(key, encoder, None, random)
+                means = _given_centroids(np.asarray(plan.input_init, float), encoder, plan.n_fed)
             lengths = np.sqrt(centroids.squared_norms(means))[:, None]
-            rows = means / np.maximum(lengths, 1e-30) if model.normalize_centroids else means
-            return InputLayer(key, encoder, means, rows)
+            rows = means / np.maximum(lengths, 1e-30) if plan.normalize_centroids else means
+            return InputLayer(encoder, means, rows)
 
-        layer = self.remember(("input layer", key), compute)
-        if isinstance(init, str) and len(layer.weights) < (model.n_clusters or 0):
+        layer = self.remember(plan.key("input weights"), compute)
+        if len(layer.weights) < (plan.n_clusters or 0):
             raise ValueError(
-                f"n_clusters={model.n_clusters} is more than the {len(layer.weights)} distinct "
+                f"n_clusters={plan.n_clusters} is more than the {len(layer.weights)} distinct "
                 "frames in the training data. Lower n_clusters."
             )
         return layer
 
-    def auto_input_scaling(self, model: Any) -> float:
-        """The input scaling that gives the drive Win·u a set root mean square."""
-        layer = self.input_layer(model)
+    def auto_input_scaling(self, plan: Plan) -> float:
+        """The input scaling that gives the drive Win·u the task's root mean square."""
+        layer = self.input_layer(plan)
 
         def compute() -> float:
-            drive = self.sample(layer.encoder, layer.key[0].seen) @ layer.weights.T
+            drive = self.sample(layer.encoder, plan.seen) @ layer.weights.T
             return 1 / (float(np.sqrt(np.mean(np.square(drive, dtype=float)))) or 1)
 
-        return model._auto_drive * self.remember(("auto scaling", layer.key), compute)
+        return plan.task.auto_drive * self.remember(("unit", plan.key("input weights")), compute)
 
-    def drive(self, layer: InputLayer) -> states.Drive:
-        def compute() -> states.Drive:
-            n_bytes = 4 * self.data.n_frames * min(layer.weights.shape)
-            require_memory(n_bytes, "n_clusters, window or the number of frames")
-            return states.project(self.data, layer.encoder, layer.weights)
-
-        return self.remember(("drive", layer.key), compute)
-
-    def reservoir(self, model: Any) -> tuple[states.Reservoir, InputLayer]:
-        n, seed = model.n_reservoir, model.random_state
-        layer = self.input_layer(model)
+    def reservoir(self, plan: Plan) -> states.Reservoir:
+        n, seed, layer = plan.n_reservoir, plan.random_state, self.input_layer(plan)
         (sources, strengths), bias, slowness = self.remember(
-            ("neurons", n, seed),
+            plan.key("neurons"),
             lambda: (
                 weights.recurrent_weights(n, seed),
                 weights.random_bias(n, seed),
                 weights.stream(seed, "leakage").random(n),
             ),
         )
-        auto = model.input_scaling == "auto"
-        reservoir = states.Reservoir(
+        scaling = plan.input_scaling
+        return states.Reservoir(
             layer.encoder,
             layer.weights,
-            self.auto_input_scaling(model) if auto else float(model.input_scaling),
+            self.auto_input_scaling(plan) if scaling == "auto" else float(scaling),
             sources,
-            strengths * model.spectral_radius,
-            bias * model.bias_scaling,
-            model.leakage / model.leakage_spread**slowness,
-            bool(getattr(model, "bidirectional", False)),
+            strengths * plan.spectral_radius,
+            bias * plan.bias_scaling,
+            plan.leakage / plan.leakage_spread**slowness,
+            bool(plan.bidirectional),
         )
-        return reservoir, layer
+
+    def run(self, plan: Plan) -> Run:
+        """The reservoir on this data, ready to give its states."""
+        reservoir = self.reservoir(plan)
+
+        def project() -> states.Drive:
+            n_bytes = 4 * self.data.n_frames * min(reservoir.input_weights.shape)
+            require_memory(n_bytes, "n_clusters, window or the number of frames")
+            return states.project(self.data, reservoir.encoder, reservoir.input_weights)
+
+        drive = self.remember(("drive", plan.key("input weights")), project)
+        return Run(reservoir, self.data, drive, plan.washout)
 
 
 class InputLayer(NamedTuple):
-    key: tuple[Any, ...]
     encoder: inputs.Encoder
     centroids: np.ndarray | None  # (K, inputs), as the encoder sees them
     weights: np.ndarray  # (fed neurons, inputs)
@@ -245,30 +242,3 @@ def _given_centroids(given: np.ndarray, encoder: inputs.Encoder, n_reservoir: in
     if not np.isfinite(given).all():
         raise ValueError("input_init holds NaN or inf.")
     return encoder.encode_windows(given)
-
-
-def channel_names_of(X: Any) -> list[str] | None:
-    if isinstance(X, Dataset):
-        return X.channel_names
-    first = X[0] if isinstance(X, list | tuple) and X else None
-    if isinstance(first, pd.DataFrame) and all(isinstance(name, str) for name in first.columns):
-        return list(first.columns)
-    return None
-
-
-def in_channel_order(X: Any, names: list[str] | None) -> Any:
-    """The sequences of `X`, with the columns called `names` where `X` names its columns."""
-    sequences = X.X if isinstance(X, Dataset) else X
-    if names is None or channel_names_of(X) is None:
-        return sequences
-
-    def ordered(sequence: Any) -> Any:
-        own = X.channel_names if isinstance(X, Dataset) else channel_names_of([sequence])
-        if own is None or own == names:
-            return sequence
-        if missing := [name for name in names if name not in own]:
-            raise ValueError(f"The data lacks the channels {missing}. It has {own}.")
-        columns = [own.index(name) for name in names]
-        return getattr(sequence, "iloc", sequence)[:, columns]
-
-    return [ordered(sequence) for sequence in sequences]

@@ -10,56 +10,43 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
-from ..estimators.base import ESN
-from ..estimators.folds import Folds, runs_of
-from ..estimators.forecaster import ESNForecaster
-from ..estimators.stages import Stages
-from ..estimators.supervised import ESNClassifier
-from .schemes import Accumulative, KFold, Scheme, within
+from .checks import check_washout
+from .folds import Folds, runs_of
+from .plan import Plan
+from .schemes import KFold, Scheme, within
+from .stages import Stages
+from .tasks import Task, resolve, seeded
 
 
-def plan(model: ESN, stages: Stages, cv: Any) -> tuple[Any, Folds]:
-    """The folds, and the model with its "auto" settings decided from what they may see."""
-    model = model._seeded()
-    model._check_washout(stages)
+def plan_validation(model: Any, stages: Stages, cv: Any) -> tuple[Plan, Folds]:
+    """The folds, and the plan with its "auto" settings decided from what they may see."""
+    model = seeded(model)
     cv = reusable(cv, model, stages)
-    folds = make_folds(cv, model, stages)
-    resolved = model._resolved(stages, folds.seen_by_all)
-    if resolved.washout != model.washout:  # a forecaster's lags need room
-        folds = make_folds(cv, resolved, stages)
-        resolved = resolved._resolved(stages, folds.seen_by_all)
-    return resolved, folds
+    folds = make_folds(cv, model.task, model.washout, stages)
+    plan = resolve(model, stages, folds.seen_by_all)
+    if plan.washout != model.washout:  # a forecaster's lags need room
+        folds = make_folds(cv, plan.task, plan.washout, stages)
+    return plan.seeing(folds.seen_by_all), folds
 
 
-def default_cv(model: ESN, stages: Stages, horizon: int | None = None) -> Scheme:
-    """Five folds, or as many as there are sequences or groups; for a series, twenty forecasts."""
-    data = stages.data
-    if isinstance(model, ESNForecaster):
-        horizon = horizon or max(3, data.n_frames // 20)
-        room = (data.n_frames - 1 - model._seeded()._resolved(stages).washout) // 2 - horizon
-        if room < 3:
-            raise ValueError(
-                f"A series of {data.n_frames} steps is too short to validate {horizon} steps "
-                "ahead. Lower horizon."
-            )
-        return Accumulative(min(20, room), validation_size=horizon)
-    if stages.groups is not None:
-        return KFold(max(2, min(5, len(set(stages.groups)))))
-    if stages.per_frame and len(data) < 5:
-        return KFold(5, over="time")
-    return KFold(max(2, min(5, len(data))))
+def reusable(cv: Any, model: Any, stages: Stages) -> Any:
+    """A `cv` that gives the same folds each time, even from a generator or an unseeded splitter."""
+    cv = model.task.default_cv(model, stages) if cv is None else cv
+    if isinstance(cv, Integral | Scheme | str):
+        return cv
+    return make_folds(cv, model.task, model.washout, stages)
 
 
-def make_folds(cv: Any, model: ESN, stages: Stages) -> Folds:
+def make_folds(cv: Any, task: Task, washout: int, stages: Stages) -> Folds:
     """`cv` is a number of folds, a scheme, a splitter, "loo", or (train, validation) pairs."""
+    check_washout(washout, stages.data)
     if isinstance(cv, Folds):
-        return _after_washout(cv, model.washout, stages) if cv.over_time else cv
+        return _after_washout(cv, washout, stages) if cv.over_time else cv
     if isinstance(cv, Integral):
         cv = KFold(int(cv))
     if isinstance(cv, Scheme):
-        groups = None if stages.groups is None else tuple(stages.groups)
-        key = ("folds", cv, type(model).__name__, model.washout, groups)
-        return stages.remember(key, lambda: _folds(cv, model, stages))
+        key = "folds", cv, type(task).__name__, washout, stages.groups_key
+        return stages.remember(key, lambda: _folds(cv, task, washout, stages))
     if isinstance(cv, str) and cv == "loo":
         everything = np.ones((1, len(stages.data)), bool)
         if len(stages.data) < 3 or stages.groups is not None:
@@ -69,43 +56,37 @@ def make_folds(cv: Any, model: ESN, stages: Stages) -> Folds:
         raise ValueError(
             f'cv must be a number of folds, a scheme, "loo" or (train, validation) pairs: {cv!r}.'
         )
-    return _folds(cv, model, stages)
+    return _folds(cv, task, washout, stages)
 
 
-def reusable(cv: Any, model: ESN, stages: Stages) -> Any:
-    """A `cv` that gives the same folds each time, even from a generator or an unseeded splitter."""
-    cv = default_cv(model, stages) if cv is None else cv
-    return cv if isinstance(cv, Integral | Scheme | str) else make_folds(cv, model, stages)
-
-
-def _folds(cv: Any, model: ESN, stages: Stages) -> Folds:
+def _folds(cv: Any, task: Task, washout: int, stages: Stages) -> Folds:
     data, over = stages.data, getattr(cv, "over", "auto")
     causal = cv.causal if isinstance(cv, Scheme) else isinstance(cv, TimeSeriesSplit)
     if over == "sequences" or (over == "auto" and len(data) > 1):
-        labels = None
-        if isinstance(model, ESNClassifier) and not stages.per_frame:
-            labels = model._targets(stages).values
-        pairs = cv.split(data.arrays, labels, stages.groups) if hasattr(cv, "split") else cv
+        pairs = (
+            cv.split(data.arrays, task.strata(stages), stages.groups)
+            if hasattr(cv, "split")
+            else cv
+        )
         train, validation = np.array(_masks(pairs, len(data))).swapaxes(0, 1)
         return Folds(data.offsets, train, validation, causal=causal)
 
-    if not (stages.per_frame or isinstance(model, ESNForecaster)):
+    if not (stages.per_frame or task.lead):
         raise ValueError("Folds (cv) along time need a target for each frame.")
     if stages.groups is not None or getattr(cv, "shuffle", False):
         raise ValueError("Folds (cv) along time can't be shuffled or grouped.")
-    first, stop = model.washout, data.n_frames - isinstance(model, ESNForecaster)
+    first, stop = washout, data.n_frames - task.lead
     if isinstance(cv, Scheme):
         splits = [(np.add(a, first), np.add(b, first)) for a, b in cv.spans(max(0, stop - first))]
     elif hasattr(cv, "split"):
         pairs = ((a + first, b + first) for a, b in cv.split(np.arange(first, stop)))
         splits = _as_spans(_masks(pairs, stop))
-    else:  # the steps whose targets are learnt, and a forecaster's lie one step ahead
-        ahead = data.n_frames - stop
-        splits = _as_spans([(a[ahead:], b[ahead:]) for a, b in _masks(cv, data.n_frames)])
+    else:  # they name the steps whose targets are learnt
+        splits = _as_spans([(a[task.lead :], b[task.lead :]) for a, b in _masks(cv, data.n_frames)])
     edges = np.unique(np.concatenate([np.ravel(part) for split in splits for part in split]))
     members = np.array([[within(edges[:-1], part) for part in split] for split in splits])
     folds = Folds(edges, members[:, 0], members[:, 1], over_time=True, causal=causal)
-    return _after_washout(folds, model.washout, stages)
+    return _after_washout(folds, washout, stages)
 
 
 def _after_washout(folds: Folds, washout: int, stages: Stages) -> Folds:

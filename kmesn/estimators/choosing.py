@@ -1,4 +1,4 @@
-"""The estimator and the training data that suit a data set."""
+"""The estimator that suits a data set, and its error on the test split."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ..core.stages import Stages
 from ..data.dataset import Dataset
-from ..estimators.base import ESN
-from ..estimators.forecaster import ESNForecaster
-from ..estimators.stages import Stages
-from ..estimators.supervised import ESNClassifier, ESNRegressor
+from .base import ESN
+from .forecaster import ESNForecaster
+from .supervised import ESNClassifier, ESNRegressor
 
 
 def model_for(X: Any, y: Any = None) -> ESN:
@@ -31,6 +31,5 @@ def model_for(X: Any, y: Any = None) -> ESN:
 
 def held_out_error(model: Any, data: Dataset) -> float | None:
     """A fitted model's error on the test split, if there is one with targets."""
-    if isinstance(model, ESNForecaster):
-        return model.error(data.X_test) if data.X_test else None
-    return None if data.y_test is None else model.error(data.X_test, data.y_test)
+    scorable = data.X_test and (data.y_test is None) == (data.y is None)
+    return model.error(data.X_test, data.y_test) if scorable else None

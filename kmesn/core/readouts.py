@@ -1,7 +1,4 @@
-"""Train and validate the readouts of all folds from one reservoir pass.
-
-A plain fit is the case of one fold with nothing to validate.
-"""
+"""Train and validate the readouts of all folds from one reservoir pass."""
 
 from __future__ import annotations
 
@@ -53,8 +50,10 @@ class Run:
         last_inputs = self.reservoir.encoder.encode(self.data, self.data.offsets[1:] - 1)
         return np.hstack([features, last_inputs])
 
-    def per_frame(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> np.ndarray:
-        """(frames, width): `function` of the states."""
+    def per_frame(
+        self, function: Callable[[np.ndarray], np.ndarray], width: int, scratch: int = 0
+    ) -> np.ndarray:
+        """(frames, width): `function` of the states, which needs `scratch` values a frame."""
         require_memory(8 * self.data.n_frames * width, "the number of frames in one call")
         result = np.empty((self.data.n_frames, width))
 
@@ -63,7 +62,7 @@ class Run:
             result[block.rows[chunk]] = function(block.states[chunk])
 
         for block in self.blocks():
-            parallel_map(fill, ((block, chunk) for chunk in _chunks(block)))
+            parallel_map(fill, ((block, chunk) for chunk in _chunks(block, scratch)))
         return result
 
 
@@ -76,6 +75,7 @@ class FoldFits:
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # each (folds, alphas)
     # For each fold, the validated samples and their (samples, alphas, outputs) outputs.
     outputs: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    last_states: list[np.ndarray] = field(default_factory=list)  # a forecaster's, for each fold
 
     @classmethod
     def joined(cls, parts: list[FoldFits]) -> FoldFits:
@@ -84,7 +84,17 @@ class FoldFits:
             np.concatenate([part.alphas for part in parts]),
             {key: np.concatenate([part.scores[key] for part in parts]) for key in parts[0].scores},
             [outputs for part in parts for outputs in part.outputs],
+            [state for part in parts for state in part.last_states],
         )
+
+
+def require_gram_memory(n_features: int, n_outputs: int, folds: Folds, alphas: np.ndarray) -> None:
+    """To be called before any stage is computed, so that a refusal comes at once."""
+    width, n_subsets = n_features + 1 + n_outputs, len(folds) * (1 + folds.validation.any())
+    with engine_threads() as n_threads:
+        n_matrices = 2 * min(int(n_subsets), folds.train.shape[1]) + 5 * n_threads
+    n_bytes = 8 * width * (n_matrices * width + 2 * len(folds) * len(alphas) * n_outputs)
+    require_memory(n_bytes, "n_reservoir or the number of folds")
 
 
 def solve_grams(
@@ -105,10 +115,6 @@ def solve_grams(
     width, subsets = n_features + 1 + n_outputs, folds.train
     if score:
         subsets = np.vstack([folds.train, folds.validation])
-    with engine_threads() as n_threads:
-        n_matrices = 2 * min(subsets.shape) + 5 * n_threads
-    n_bytes = 8 * width * (n_matrices * width + 2 * k * len(alphas) * n_outputs)
-    require_memory(n_bytes, "n_reservoir or the number of folds")
     grams = FoldGrams(subsets, folds.segment_of_rows(run.data, run.washout), width)
     for block in run.blocks():
         grams.add(block, other_columns)
@@ -274,6 +280,6 @@ def _score_frames(
         fits.outputs.append((rows[order], outputs[order]))
 
 
-def _chunks(block: states.Block) -> list[slice]:
-    size = max(256, 2**18 // block.states.shape[1])
+def _chunks(block: states.Block, scratch: int = 0) -> list[slice]:
+    size = max(256, 2**18 // max(block.states.shape[1], scratch))
     return [slice(start, start + size) for start in range(0, len(block.states), size)]

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
-import psutil
 from cachetools import LRUCache
 
+from ..data.limits import free_memory
 from ..engine.threads import check_stop
 
 T = TypeVar("T")
@@ -18,7 +18,7 @@ _ALWAYS_FITS = 2**27
 
 
 def require_memory(n_bytes: float, reduce: str) -> None:
-    if n_bytes > _ALWAYS_FITS and n_bytes > (free := psutil.virtual_memory().available):
+    if n_bytes > _ALWAYS_FITS and n_bytes > (free := free_memory()):
         raise ValueError(
             f"This would need about {n_bytes / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are "
             f"free. Reduce {reduce}."
