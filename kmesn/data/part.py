@@ -97,6 +97,21 @@ class Table:
     target: str | None = None
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Table:
+        """A DataFrame as a table. An index that carries names or dates becomes columns."""
+        has_header = not isinstance(frame.columns, pd.RangeIndex)
+        if isinstance(frame.columns, pd.MultiIndex):
+            frame = frame.set_axis([" ".join(map(str, name)) for name in frame.columns], axis=1)
+        index = frame.index
+        is_dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex)
+        defaults = ["sequence", "time"] if index.nlevels == 2 else ["time"] if is_dated else []
+        if len(defaults) == index.nlevels:
+            frame = frame.rename_axis([a or b for a, b in zip(index.names, defaults, strict=True)])
+        kept = [n for n in frame.index.names if n is not None and n not in frame.columns]
+        frame = frame.reset_index(kept) if kept else frame
+        return cls(frame.reset_index(drop=True), has_header or bool(kept))
+
 
 @dataclass
 class Part:

@@ -12,7 +12,6 @@ from kmesn.data import limits, names
 from kmesn.data.dataset import DataError
 from kmesn.data.names import find, is_named, listing
 from kmesn.data.part import Options, Part, Table
-from kmesn.data.readers.memory import frame_table
 from kmesn.data.readers.times import find_season
 from kmesn.data.readers.variables import read_variables
 
@@ -27,7 +26,7 @@ def read_xarray(data: xr.Dataset | xr.DataArray, options: Options) -> Part | Tab
     data = data.drop_vars([name for name in data.variables if not data[name].ndim])
     dims, variables = [str(dim) for dim in data.sizes], [str(name) for name in data.variables]
     if len(dims) == 1:
-        return frame_table(data.to_dataframe())
+        return Table.from_frame(data.to_dataframe())
 
     def choose(option: Any, among: list[str], pattern: str, what: str) -> str | None:
         if option is None:

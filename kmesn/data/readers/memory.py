@@ -20,11 +20,12 @@ def read_object(source: Any, options: Options) -> Part | Table:
 
         return read_xarray(source, options)
     if isinstance(source, pd.Series):
-        return frame_table(source.to_frame("value" if source.name is None else source.name))
+        return Table.from_frame(source.to_frame("value" if source.name is None else source.name))
     if isinstance(source, pd.DataFrame):
-        return frame_table(source)
+        return Table.from_frame(source)
     if isinstance(source, np.ndarray) and source.dtype.names and source.ndim == 1:
-        return frame_table(pd.DataFrame({name: list(source[name]) for name in source.dtype.names}))
+        columns = {name: list(source[name]) for name in source.dtype.names}
+        return Table.from_frame(pd.DataFrame(columns))
     if isinstance(source, Mapping):
         return read_variables(source, options)
     if not isinstance(source, np.ndarray | list | tuple):
@@ -37,18 +38,3 @@ def read_object(source: Any, options: Options) -> Part | Table:
         X = [x[[find(name, list(x.columns)) for name in names]].to_numpy() for x in X]
     variables = {"X": X, "y": y, "channel_names": names}
     return read_variables({k: v for k, v in variables.items() if v is not None}, options)
-
-
-def frame_table(frame: pd.DataFrame) -> Table:
-    """A DataFrame as a table. An index that carries names or dates becomes columns."""
-    has_header = not isinstance(frame.columns, pd.RangeIndex)
-    if isinstance(frame.columns, pd.MultiIndex):
-        frame = frame.set_axis([" ".join(map(str, name)) for name in frame.columns], axis=1)
-    index = frame.index
-    is_dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex)
-    defaults = ["sequence", "time"] if index.nlevels == 2 else ["time"] if is_dated else []
-    if len(defaults) == index.nlevels:
-        frame = frame.rename_axis([a or b for a, b in zip(index.names, defaults, strict=True)])
-    kept = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(kept) if kept else frame
-    return Table(frame.reset_index(drop=True), has_header or bool(kept))

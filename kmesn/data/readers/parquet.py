@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from kmesn.data import limits
 from kmesn.data.dataset import parsing
 from kmesn.data.part import Options, Table
-from kmesn.data.readers.memory import frame_table
 
 
 def read_parquet(path: Path, options: Options) -> Table:
@@ -31,4 +30,4 @@ def read_parquet(path: Path, options: Options) -> Table:
                 size += pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
         limits.check_unpacked(size, path)
         frame = table.to_pandas()
-    return frame_table(frame)
+    return Table.from_frame(frame)
