@@ -17,6 +17,7 @@ from kmesn.data.dataset import DataError
 
 ZENODO = "https://zenodo.org/records/{record}/files/{file}?download=1"
 UEA_ARCHIVE = "https://timeseriesclassification.com/aeon-toolkit/{file}"
+TIMEOUT = 30  # seconds of silence; a slow download may take as long as it needs
 
 
 class PaperSet(NamedTuple):
@@ -127,13 +128,24 @@ def _download(url: str, path: Path, advice: str) -> Path:
     import requests
 
     show_progress = sys.stderr is not None and sys.stderr.isatty()
+    fetch = pooch.HTTPDownloader(progressbar=show_progress, chunk_size=2**16, timeout=TIMEOUT)
     try:
-        pooch.HTTPDownloader(progressbar=show_progress, chunk_size=2**16)(url, str(path), None)
+        fetch(url, str(path), None)
     except requests.exceptions.ChunkedEncodingError as error:
         raise DataError(f"The download of {url} was cut off. Try again.") from error
     except requests.RequestException as error:
-        raise DataError(f"Could not download {url}: {error}. {advice}") from error
+        route = " through the proxy" * isinstance(error, requests.exceptions.ProxyError)
+        raise DataError(f"Could not download {url}{route}: {_cause(error)}. {advice}") from error
     return path
+
+
+def _cause(error: BaseException) -> str:
+    """The system's own words, which requests wraps in several layers of its connection pool."""
+    if isinstance(error, TimeoutError):
+        return f"the server was silent for {TIMEOUT:g} seconds"
+    # Not __context__, which leads on to any exception that the caller is handling.
+    inner = next((e for e in (error.__cause__, *error.args) if isinstance(e, BaseException)), None)
+    return _cause(inner) if inner else getattr(error, "strerror", None) or str(error)
 
 
 def _admit(name: str, cache: Path, fetch: Callable[[Path], Path], source: str) -> Path:

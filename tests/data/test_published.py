@@ -1,15 +1,17 @@
 import io
 import os
+import socket
 import threading
+import time
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.io import savemat
 
-from kmesn.data import DataError, load_data
+from kmesn.data import DataError, load_data, published
 from kmesn.data.published import PAPER_SETS, locate_paper_set
 
 PAPER_FOLDER = os.environ.get("KMESN_DATA")
@@ -18,26 +20,32 @@ PAPER_FOLDER = os.environ.get("KMESN_DATA")
 @pytest.fixture(autouse=True)
 def mirror(tmp_path, monkeypatch):
     """A server on loopback that stands in for the public addresses, and an empty cache."""
-    state = SimpleNamespace(files={}, asked=[], cut_off=False, cache=tmp_path / "cache")
+    state = SimpleNamespace(files={}, asked=[], broken=None, cache=tmp_path / "cache")
+    finished = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.asked.append(self.path)
+            if state.broken:
+                sent, stalls = state.broken
+                self.wfile.write(sent)
+                return stalls and finished.wait(10)
             body = state.files.get(self.path[1:])
             if body is None:
                 return self.send_error(404)
             self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body[: len(body) // 2] if state.cut_off else body)
+            self.wfile.write(body)
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         monkeypatch.setenv("KMESN_MIRROR", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("KMESN_CACHE", str(state.cache))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("KMESN_DATA", raising=False)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield state
+        finished.set()
         server.shutdown()
 
 
@@ -94,7 +102,7 @@ def test_pems_is_unpacked_from_its_archive(mirror):
 
 GOOD = npz(arrays())
 BAD_DOWNLOADS = {
-    "missing": ("ECG", None, "404"),
+    "missing": ("ECG", None, "404 .*Not Found"),
     "cut off on the server": ("ECG", GOOD[:5000], "cut off"),
     "empty": ("ECG", b"", "no archive"),
     "web page": ("ECG", b"<html>Please log in</html>", "web page"),
@@ -117,13 +125,50 @@ def test_bad_download_names_its_cause_and_is_not_kept(mirror, case):
     assert not list(mirror.cache.iterdir())
 
 
-def test_broken_connection_is_not_kept_and_the_next_try_works(mirror):
-    mirror.files["ECG_2D.npz"], mirror.cut_off = GOOD, True
-    with pytest.raises(DataError, match="cut off"):
+OK, HALF = b"HTTP/1.1 200 OK\r\n", GOOD[: len(GOOD) // 2]
+SIZED = OK + b"Content-Length: %d\r\n\r\n" % len(GOOD) + HALF
+UNSIZED = OK + b"Connection: close\r\n\r\n" + HALF
+CHUNKED = OK + b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%b\r\n" % (len(HALF), HALF)
+BROKEN_ANSWERS = {  # what is sent, whether the server then stalls or hangs up, and the cause
+    "stalls before the headers": (b"", True, "silent for 0.5 seconds"),
+    "stalls in the body": (SIZED, True, "silent for 0.5 seconds"),
+    "stalls in a body without length": (UNSIZED, True, "silent for 0.5 seconds"),
+    "server error": (b"HTTP/1.1 500 Out of order\r\n\r\n", False, "500 .*Out of order"),
+    "cut off before the headers": (b"", False, "closed connection without response"),
+    "cut off": (SIZED, False, "cut off"),
+    "cut off without length": (UNSIZED, False, "cut off"),
+    "cut off between chunks": (CHUNKED, False, "cut off"),
+}
+
+
+@pytest.mark.parametrize("case", BROKEN_ANSWERS)
+def test_broken_answer_ends_soon_is_not_kept_and_the_next_try_works(mirror, monkeypatch, case):
+    mirror.files["ECG_2D.npz"] = GOOD
+    *mirror.broken, cause = BROKEN_ANSWERS[case]
+    with monkeypatch.context() as patch, pytest.raises(DataError, match=cause):
+        if "stalls" in case:
+            patch.setattr(published, "TIMEOUT", 0.5)
+        start = time.monotonic()
         locate_paper_set("ECG")
+    assert time.monotonic() - start < 8  # the server gives up after 10
     assert not list(mirror.cache.iterdir())
-    mirror.cut_off = False
+    mirror.broken = None
     assert locate_paper_set("ECG").read_bytes() == GOOD
+
+
+@pytest.mark.parametrize(
+    ("variable", "route"), [("KMESN_MIRROR", ""), ("http_proxy", " through the proxy")]
+)
+def test_refused_connection_is_named(mirror, monkeypatch, variable, route):
+    if route:
+        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.delenv("NO_PROXY", raising=False)
+    with socket.socket() as deaf:  # holds the port, and does not listen
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv(variable, f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(DataError, match=rf"\.npz{route}: [\w ]+ refused[\w ]*\. Put ECG"):
+            locate_paper_set("ECG")
+    assert not list(mirror.cache.iterdir())
 
 
 @pytest.mark.parametrize("file", ["ECG.mat", "ECG_2D.npz", "paper/ECG.mat"])
