@@ -40,6 +40,8 @@ def open_zip(path: Path) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(path)
     try:
         members = archive.infolist()
+        if len(members) < _declared_count(path):
+            raise DataError("its list of files is damaged.")
         limits.check_count(len(members), limits.MAX_FILES, "files", "Pack fewer.")
         limits.check_unpacked(sum(member.file_size for member in members), path)
         # Python unpacks the other methods in steps of unbounded size.
@@ -51,11 +53,21 @@ def open_zip(path: Path) -> zipfile.ZipFile:
     return archive
 
 
+def _declared_count(path: Path) -> int:
+    """The end record's count of members, which zipfile does not compare with their list."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 22 - 2**16))  # a comment may follow its 22 bytes
+        tail = file.read()
+    start = tail.rfind(b"PK\5\6", 0, -18)
+    count = int.from_bytes(tail[start + 10 : start + 12], "little")
+    return 0 if count == 0xFFFF else count  # 0xFFFF defers to Zip64
+
+
 def unpack_zip(path: Path, folder: Path) -> Path:
     """Write the members as plain files, so that a link becomes a file that holds its target."""
     with open_zip(path) as archive, parsing("a zip archive"):
         for member in archive.infolist():
-            if not member.is_dir():
+            if member.file_size or not member.is_dir():  # a "folder" with content is damaged
                 with (
                     archive.open(member) as source,
                     new_file(folder, member.filename).open("xb") as sink,
