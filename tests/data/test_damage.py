@@ -1,9 +1,10 @@
-"""Damaged and oversized files end in data or a DataError."""
+"""Damaged and oversized files end in a DataError, or in the data that they still hold."""
 
 import gzip
 import io
 import os
 import random
+import re
 import struct
 import subprocess
 import sys
@@ -59,7 +60,7 @@ def lines(pattern, n=4):
 
 CELLS = np.array([VALUES, VALUES[:, :9], None], object)[:2]
 SAMPLES = {
-    "stream.csv": "date,a,b,state\n" + lines("2024-01-1{n} 10:00,{v},1{n}.5,s{c}", 9),
+    "stream.csv": "date,a,b,state\n" + lines("2024-01-1{n} 10:00,{v},1{c}.5,s{c}", 9),
     "german.csv": "Titel\nDatum;Wert\n" + lines("1{n}.01.2024;{n}7,5", 9),
     "calendar.csv": "year,month,hour,v\n" + lines("202{n},1{c},{n},{v}", 9),
     "long.csv": "id,time,a,label\n" + lines("{id},{n},{v},{id}", 12),
@@ -86,8 +87,76 @@ SAMPLES = {
 }
 
 
+N, V = np.arange(12), VALUES.ravel()[:12]
+C, TWICE = N // 2 % 2, np.stack([VALUES, VALUES], axis=2)
+WRITTEN = {  # the sequences, and a target for each sequence or frame
+    "stream.csv": ([np.c_[V, 10.5 + C][:9]], [[f"s{c}" for c in C[:9]]]),
+    "german.csv": ([10 * N[:9] + 7.5], None),
+    "calendar.csv": ([V[:9]], None),
+    "long.csv": (V.reshape(3, 4), [0, 1, 2]),
+    "headerless.txt": ([np.c_[C, V]], [N // 4]),
+    "ucr.csv": (VALUES, C[:4]),
+    "a.ts": (TWICE, C[:4]),
+    "stamped.ts": ([[v, 1] for v in V[:4]], V[:4]),
+    "flat.arff": (VALUES, C[:4]),
+    "bag.arff": (TWICE, C[:4]),
+    "ranges.csv": ([np.c_[N, N + 0.5][:4]], [[f"s{c}" for c in C[:4]]]),
+    "film.txt": (np.zeros((2, 10, 900)), np.reshape([0, 1, 2, 0] * 5, (2, 10))),
+    "a.mat": ([VALUES.T, VALUES.T[:9]], ["a", "b"]),
+    "lengths.mat": ([row[: 3 + n] for n, row in enumerate(VALUES)], [1, 2, 1, 2]),
+    "a.npy": ([VALUES.T], None),
+    "a.npz": ([VALUES.T], None),
+    "a.zip": ([V[:4], V[:4]], ["a", "b"]),
+}
+ROW_IS_SEQUENCE = ("ucr.csv", "a.ts", "stamped.ts", "flat.arff", "bag.arff")
+
+
+def frames_of(X, y):
+    """For each sequence, its frames as (*values, target). A target is text, so 1 equals "1"."""
+    return [
+        [
+            (*frame, str(target))
+            for frame, target in zip(
+                np.reshape(x, (len(x), -1)).tolist(),
+                np.broadcast_to(None if y is None else y[n], len(x)),
+                strict=True,
+            )
+        ]
+        for n, x in enumerate(X)
+    ]
+
+
+def read(folder, name, content, **options):
+    """The frames of all sequences, or None after a DataError that names the file."""
+    (path := folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    try:
+        if name == "ranges.csv":
+            rows = read_ranges(path, Options()).rows
+            return frames_of([rows[["start", "end"]]], [rows["label"]])
+        if name == "film.txt":
+            (path := path.with_suffix(".yuv")).write_bytes(bytes(900 * 20))
+        data = load_data(path, **options)
+    except DataError as error:
+        assert path.stem in str(error)
+        return None
+    assert all(x.ndim == 2 and x.size and np.isfinite(x).all() for x in data.X)
+    assert data.y is None or len(data.y) == len(data.X)
+    return frames_of(data.X, data.y) + frames_of(data.X_test or [], data.y_test)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_undamaged_sample_gives_what_was_written(tmp_path, name):
+    assert read(tmp_path, name, SAMPLES[name]) == frames_of(*WRITTEN[name])
+
+
+@pytest.mark.xfail(strict=True, reason="any evenly rising column is taken for a second time")
+def test_rising_channel_beside_a_date_is_kept(tmp_path):
+    found = read(tmp_path, "a.csv", "date,a,b\n" + lines("2024-01-1{n},{v},1{n}.5", 9))
+    assert found == frames_of([np.c_[V, 10.5 + N][:9]], None)
+
+
 def damage(content, rng):
-    data = bytearray(content)
+    data = bytearray(content.encode() if isinstance(content, str) else content)
     for _ in range(rng.choice([1, 1, 2, 5])):
         at, span = rng.randrange(len(data) + 1), rng.choice([1, 1, 4, 40])
         data[at : at + rng.choice([0, 1, 1, span, len(data)])] = rng.choice(
@@ -99,21 +168,106 @@ def damage(content, rng):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damage_ends_in_data_or_a_clear_error(tmp_path, name):
-    content = SAMPLES[name].encode() if isinstance(SAMPLES[name], str) else SAMPLES[name]
-    (tmp_path / "film.yuv").write_bytes(bytes(900 * 20))
-    path, rng = tmp_path / name, random.Random(name)
-    for case in range(N_CASES):
-        path.write_bytes(damage(content, rng) if case else content)
-        try:
-            if name == "ranges.csv":
-                read_ranges(path, Options())
-                continue
-            data = load_data(path.with_suffix(".yuv") if name == "film.txt" else path)
-        except DataError as error:
-            assert case > 0 and path.stem in str(error)
-        else:
-            assert all(x.ndim == 2 and x.size and np.isfinite(x).all() for x in data.X)
-            assert data.y is None or len(data.y) == data.summary()["sequences"]
+    """Damage anywhere may leave a valid file of other data, unless checksums guard the data."""
+    rng, clean = random.Random(name), frames_of(*WRITTEN[name])
+    for _ in range(N_CASES):
+        found = read(tmp_path, name, damage(SAMPLES[name], rng))
+        if name in ("a.npz", "a.zip"):
+            assert found in (None, clean)
+
+
+@pytest.mark.parametrize(("entry", "at", "byte"), [(0, 32, 200), (1, 52, ord("/"))])
+def test_zip_whose_list_of_files_hides_one_is_refused(tmp_path, entry, at, byte):
+    """A comment's length swallows the next entry, or a file's name turns into a folder's."""
+    content = bytearray(SAMPLES["a.zip"])
+    content[[found.start() for found in re.finditer(b"PK\1\2", content)][entry] + at] = byte
+    assert read(tmp_path, "a.zip", content) is None
+
+
+def rows_of(name, sequences):
+    """What each line of data holds: a sequence, or a frame and the number of its sequence."""
+    if name in ROW_IS_SEQUENCE:
+        return [(0, sequence) for sequence in sequences]
+    return [(n, [frame]) for n, sequence in enumerate(sequences) for frame in sequence]
+
+
+def grouped(rows):
+    """The rows by sequence, without the numbers that one more sequence would shift."""
+    return [[row for n, row in rows if n == number] for number in sorted({n for n, _ in rows})]
+
+
+def local_damages(line):
+    """The lines that take this one's place, and the new text if only one cell has changed."""
+    for new in ([], [line, line], [""], [line[: len(line) // 2]], ["#~x"]):
+        yield new, None
+    cells = list(re.finditer(r"[^;]+" if ";" in line else r"[^,: ()']+", line))
+    for cell in cells[:-1][:5] + cells[-1:]:
+        for text in ("", "?", "x", "7"):
+            yield [line[: cell.start()] + text + line[cell.end() :]], text
+
+
+def contents(rows):
+    return {str(v).removesuffix(".0") for _, frames in rows for frame in frames for v in frame}
+
+
+def is_faithful(rows, clean, row, new, cell):
+    """Whether `rows` are the `clean` ones, but for what the `new` lines may make of one `row`.
+
+    The other rows keep their values, targets, order and sequences. The damaged one may move,
+    since its time or id may have changed. With one new `cell` it stays, and it holds nothing but
+    that cell and values that the file held before, which is what gaps are filled with.
+    """
+    n_own, intact = len(rows) - len(clean) + 1, grouped(clean[:row] + clean[row + 1 :])
+    return (
+        0 <= n_own <= len(new)
+        and any(grouped(rows[:at] + rows[at + n_own :]) == intact for at in range(len(clean)))
+        and (cell is None or (n_own == 1 and contents(rows) <= contents(clean) | {cell}))
+    )
+
+
+UNSTEADY_GUESS = pytest.mark.xfail(strict=True, reason="one line changes the roles of the columns")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        *((name, {}) for name in ("stream.csv", "german.csv", "calendar.csv", "long.csv")),
+        *((name, {}) for name in ("ranges.csv", *ROW_IS_SEQUENCE)),
+        ("headerless.txt", {"target": 0, "time": 1}),
+        pytest.param("headerless.txt", {}, marks=UNSTEADY_GUESS),
+    ],
+    ids=str,
+)
+def test_damage_to_one_line_of_data_leaves_the_rest_as_written(tmp_path, name, options):
+    clean, text = rows_of(name, frames_of(*WRITTEN[name])), SAMPLES[name].splitlines()
+    misread, n_read = [], 0
+    for row in (0, len(clean) // 2, len(clean) - 1):
+        at = len(text) - len(clean) + row
+        for new, cell in local_damages(text[at]):
+            content = "\n".join([*text[:at], *new, *text[at + 1 :], ""])
+            if found := read(tmp_path, name, content, **options):
+                n_read += 1
+                if not is_faithful(rows_of(name, found), clean, row, new, cell):
+                    misread.append((row, new))
+    assert n_read and misread == []
+
+
+@pytest.mark.parametrize("name", ["a.mat", "lengths.mat", "a.npy"])
+def test_damage_to_one_stored_number_changes_only_that_number(tmp_path, name):
+    X, y = WRITTEN[name]
+    for value in VALUES[:, ::4].flat:
+        content = SAMPLES[name].replace(value.tobytes(), struct.pack("d", 7e9))
+        expected = [np.where(x == value, 7e9, x) for x in X]
+        assert read(tmp_path, name, content) == frames_of(expected, y)
+
+
+def test_damage_to_one_label_of_a_film_shifts_no_other(tmp_path):
+    X, digits = WRITTEN["film.txt"][0], SAMPLES["film.txt"]
+    for at in (0, 10, 19):
+        for text in ("", " ", "x", "11"):
+            assert read(tmp_path, "film.txt", digits[:at] + text + digits[at + 1 :]) is None
+        changed = digits[:at] + "7" + digits[at + 1 :]
+        assert read(tmp_path, "film.txt", changed) == frames_of(X, np.reshape([*changed], (2, 10)))
 
 
 def write_bombs(folder):
