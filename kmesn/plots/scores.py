@@ -160,14 +160,14 @@ class RidgePath(Chart):
     def update(self, scores: xr.DataArray, current: float | None = None) -> None:
         name = label_scores(self.figure.yaxis[0], scores)
         alphas, mean = scores.alpha.values, scores.mean("fold").values
-        values = np.clip(
-            scores.values, 1e-12, 100 * np.nanmin(mean) + 1e-12
-        )  # divergence leaves the chart
+        # Zero has no place on a logarithmic axis, and divergence would squeeze all else.
+        limits = least_positive(np.append(scores, mean)) / 2, 100 * least_positive(mean)
+        values = np.clip(scores.values, *limits)
         self._folds.data = {"xs": [alphas] * len(values), "ys": list(values)}
         tips = [f"α = {a:.3g}\n{shown(m, name)}" for a, m in zip(alphas, mean, strict=True)]
         self._mean.data = {
             "x": alphas,
-            "y": np.clip(mean, 1e-12, np.nanmax(values)),
+            "y": np.clip(mean, *limits),
             "key": alphas,
             "tip": tips,
         }
@@ -182,6 +182,11 @@ def _by_model(score: str, km: np.ndarray, basic: np.ndarray) -> dict[str, np.nda
     if np.isnan(basic).all():
         return {score: km}
     return {f"KM-ESN {score}": km, f"basic ESN {score}": basic}
+
+
+def least_positive(scores: np.ndarray) -> float:
+    """The best score that can set a scale, which a perfect or a diverged one can't."""
+    return min(scores[(scores > 0) & np.isfinite(scores)], default=1e-12)
 
 
 def label_scores(axis: Any, scores: xr.DataArray) -> str:

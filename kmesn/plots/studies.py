@@ -10,7 +10,7 @@ import xarray as xr
 from bokeh.palettes import Viridis256
 
 from .rendered import Rendered
-from .scores import label_scores
+from .scores import label_scores, least_positive
 from .style import (
     BASIC,
     KM,
@@ -78,14 +78,16 @@ class Landscape(Chart):
         keep = keep[np.argsort(results.score.values[keep], kind="stable")[::-1]]
         trials, scores = results.trial.values[keep], results.score.values[keep]
         # As in the paper, very bad trials are cut off so that the good ones can be told apart.
-        cut = np.clip(scores, 1e-12, 5 * scores.min() + 1e-12) if len(scores) else scores
+        cut = np.fmin(scores, 5 * least_positive(scores))
         x = results[self.x].values[keep].astype(float) if len(keep) else cut
         y = results[self.y].values[keep].astype(float) if self.y and len(keep) else cut
         colours = [KM] * len(cut)
         if self.y and len(cut):
-            shares = np.log(cut / cut.min()) / (np.log(cut.max() / cut.min()) or 1)
+            logs = np.log(np.maximum(cut, least_positive(scores) / 2))
+            shares = (logs - logs.min()) / (np.ptp(logs) or 1)
             colours = [Viridis256[255 - round(255 * share)] for share in shares]
-            ends = (cut.min(), 255), (np.sqrt(cut.min() * cut.max()), 128), (cut.max(), 0)
+            middle = min(np.exp((logs.min() + logs.max()) / 2), cut.max())
+            ends = (cut.min(), 255), (middle, 128), (cut.max(), 0)
             self.key = [(shown(score, name), Viridis256[at]) for score, at in ends]
         tips = [
             f"Trial {trial}: {shown(score, name)}\n{_AXES[self.x][0]} {value:.3g}"
