@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Hashable
 from dataclasses import FrozenInstanceError, dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -70,9 +71,12 @@ class Plan(SupervisedSettings, ForecastSettings):
 
     def key(self, stage: str) -> Hashable:
         """Plans with equal keys give the same result at that stage."""
-        values = self.__dict__ | {"n_clusters": self.n_fed}
-        if not isinstance(self.input_init, str):
-            given = np.asarray(self.input_init, float)
-            values["input_init"] = given.shape, hashlib.sha256(given.tobytes()).digest()
-        seen = None if stage == "neurons" else self.seen
-        return stage, seen, *(values[name] for name in names_behind(stage))
+        names, values = names_behind(stage), self.__dict__ | {"n_clusters": self.n_fed}
+        if "input_init" in names and not isinstance(self.input_init, str):
+            values["input_init"] = self._given_centroids
+        return stage, None if stage == "neurons" else self.seen, *(values[name] for name in names)
+
+    @cached_property
+    def _given_centroids(self) -> Hashable:
+        given = np.asarray(self.input_init, float)
+        return given.shape, hashlib.sha256(given.tobytes()).digest()

@@ -58,7 +58,7 @@ def class_targets(y: Any, data: Sequences) -> Targets:
         )
     refuse_missing(labels, data, per_frame)
     if labels.dtype.kind == "f" and (labels != labels.round()).any():
-        raise ValueError("y holds fractions, which are not class labels. Use ESNRegressor.")
+        raise ValueError("y holds continuous fractions, not class labels. Use ESNRegressor.")
     try:
         classes, numbers = np.unique(labels, return_inverse=True)
     except TypeError:
@@ -82,8 +82,12 @@ def numeric_targets(y: Any, data: Sequences) -> Targets:
 
 def flattened(y: Any, data: Sequences) -> tuple[np.ndarray, bool]:
     """All targets in one array, and whether there is one for each frame."""
+    if hasattr(y, "__array__"):
+        y = np.asanyarray(y)
     if not hasattr(y, "__len__") or isinstance(y, str) or getattr(y, "ndim", 1) == 0:
-        raise ValueError("y is missing. Give one target, or one array of them, for each sequence.")
+        raise ValueError(
+            "y is missing: y should be a 1d array of targets, or hold one for each sequence."
+        )
     if len(y) != len(data):
         hint = " For one stream, pass [y]." if len(data) == 1 else ""
         raise ValueError(f"X has {len(data)} sequences, but y has {len(y)} entries.{hint}")

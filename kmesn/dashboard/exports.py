@@ -7,7 +7,8 @@ from ..core.settings import settings_of
 from ..inspection.folds import describe_folds
 from ..inspection.frames import order_clusters
 from ..inspection.mistakes import confusion
-from ..plots.style import shown
+from ..plots.report import html_page, table
+from ..plots.style import escape, shown
 from .choices import CHOICES, LABELLED
 from .experiment import Experiment
 from .records import Record
@@ -66,7 +67,7 @@ def looks(record: Record) -> str:
         )
         for number, test in enumerate(record.tests, 1)
     ]
-    return plots.table(rows[::-1], ("Look", "Test", "Validation", "Settings"))
+    return table(rows[::-1], ("Look", "Test", "Validation", "Settings"))
 
 
 def report(record: Record) -> str:
@@ -84,7 +85,7 @@ def report(record: Record) -> str:
         for k, v in (("Channel names", data.channel_names), ("Classes", names))
         if v
     ]
-    parts: list[plots.Chart | str] = [plots.escape(data.description), plots.table(facts)]
+    parts: list[plots.Chart | str] = [escape(data.description), table(facts)]
     if data.task in LABELLED:
         km, basic, own = e.validation("kmeans"), e.validation("random"), e.validation()
         name = km.error.long_name
@@ -94,8 +95,8 @@ def report(record: Record) -> str:
         ]
         parts += [
             *[f"<h2>Test split</h2>{looks(record)}"] * bool(record.tests),
-            "<h2>Cross-validation</h2>" + plots.table(scores, ("", name, "MSE")),
-            plots.escape(e.caveat()),
+            "<h2>Cross-validation</h2>" + table(scores, ("", name, "MSE")),
+            escape(e.caveat()),
             plots.FoldScores(km.error, basic.error),
             plots.SchemeDiagram(describe_folds(e.model, e.stages, cv=e.cv)),
         ]
@@ -122,7 +123,7 @@ def report(record: Record) -> str:
         ),
         elbow,
         "<h2>Settings</h2>"
-        + plots.table((CHOICES[k].label, CHOICES[k].shown(v)) for k, v in e.values.items()),
-        f"<h2>Script</h2><pre>{plots.escape(script(e, record.test is not None))}</pre>",
+        + table((CHOICES[k].label, CHOICES[k].shown(v)) for k, v in e.values.items()),
+        f"<h2>Script</h2><pre>{escape(script(e, record.test is not None))}</pre>",
     ]
-    return plots.html_page(f"kmesn report: {data.name}", parts)
+    return html_page(f"kmesn report: {data.name}", parts)

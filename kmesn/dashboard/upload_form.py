@@ -9,7 +9,8 @@ from typing import Any
 import panel_material_ui as pmui
 
 from ..data.limits import MAX_UPLOAD_BYTES, format_bytes
-from ..plots import escape, table
+from ..plots.report import table
+from ..plots.style import escape
 from . import uploads
 from .browser import FilePicker
 from .choices import READING, as_text

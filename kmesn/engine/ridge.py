@@ -5,15 +5,19 @@ Weights are (alphas, features + 1, outputs), with the intercept last. An α of N
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from .compiling import compiled
 from .kernels import copy
 
 _EPSILON = np.finfo(float).eps
 _RELATIVE_ALPHAS = np.logspace(-5, 2, 22)
+_FEW_SAMPLES = 200
 
 
 class Ridge(NamedTuple):
@@ -65,26 +69,58 @@ def solve_samples(
     if standardise:  # a nearly constant feature is rounding noise, and must not be magnified
         scale += 1e-3 * scale.mean() + 1e-7
         z /= scale
-    values, basis = np.linalg.eigh(z @ z.T if n <= f else z.T @ z)
+    products = z @ z.T if n <= f else z.T @ z
+    candidates = _RELATIVE_ALPHAS * np.trace(products) / n
+    solve: Callable[[float], _Dual]
+    if _FEW_SAMPLES < n <= f and len(alphas) <= 4 and alphas.min() >= candidates[0] > 0:
+        solve = partial(_dual_by_cholesky, products, centred_targets)
+    else:
+        solve = _dual_by_eigenvalues(z, products, centred_targets)
+        if np.isnan(alphas).any():
+            best = min(candidates, key=lambda alpha: np.square(solve(alpha).residuals).sum())
+            alphas = np.where(np.isnan(alphas), best, alphas)
+    duals, residuals = map(np.array, zip(*map(solve, alphas), strict=True))
+    weights = (side_by_side(duals).T @ z / scale).reshape(len(alphas), -1, f).swapaxes(1, 2)
+    left_out = (targets - residuals).swapaxes(0, 1)
+    return Ridge(_with_intercept(weights, center, mean_target), alphas, left_out)
+
+
+class _Dual(NamedTuple):
+    duals: np.ndarray  # (samples, outputs): Wout = Zᵀ duals
+    residuals: np.ndarray  # (samples, outputs), each without its own sample
+
+
+def _dual_by_eigenvalues(
+    z: np.ndarray, products: np.ndarray, targets: np.ndarray
+) -> Callable[[float], _Dual]:
+    """One decomposition serves every α, and singular matrices too."""
+    values, basis = np.linalg.eigh(products)
     kept = values > 8 * _EPSILON * max(values.sum(), 0)
     values, basis = values[kept], basis[:, kept]
-    if n > f:
+    if len(products) < len(z):
         basis = z @ (basis / np.sqrt(values))
-    projected, leverages = basis.T @ centred_targets, basis**2
+    projected, leverages = basis.T @ targets, basis**2
 
-    def residuals(alpha: float) -> np.ndarray:
+    def solve(alpha: float) -> _Dual:
         fitted = values / (values + alpha)
-        remaining = np.maximum(1 - 1 / n - leverages @ fitted, 1e-12)
-        return (centred_targets - basis @ (fitted[:, None] * projected)) / remaining[:, None]
+        remaining = np.maximum(1 - 1 / len(z) - leverages @ fitted, 1e-12)
+        both = basis @ np.hstack(
+            [projected / (values + alpha)[:, None], fitted[:, None] * projected]
+        )
+        duals, outputs = np.hsplit(both, 2)
+        return _Dual(duals, (targets - outputs) / remaining[:, None])
 
-    if np.isnan(alphas).any():
-        candidates = _RELATIVE_ALPHAS * values.sum() / n
-        best = min(candidates, key=lambda alpha: np.square(residuals(alpha)).sum())
-        alphas = np.where(np.isnan(alphas), best, alphas)
-    duals = basis @ (_shrinkage(values, alphas, 0)[:, :, None] * projected)
-    weights = (side_by_side(duals).T @ z / scale).reshape(len(alphas), -1, f).swapaxes(1, 2)
-    left_out = np.stack([targets - residuals(alpha) for alpha in alphas], axis=1)
-    return Ridge(_with_intercept(weights, center, mean_target), alphas, left_out)
+    return solve
+
+
+def _dual_by_cholesky(products: np.ndarray, targets: np.ndarray, alpha: float) -> _Dual:
+    """For one α, this takes a seventh of the time of an eigendecomposition."""
+    penalised = products.copy()
+    penalised.flat[:: len(products) + 1] += alpha
+    inverse, _ = dtrtri(np.linalg.cholesky(penalised).T, overwrite_c=True)
+    duals = inverse @ (inverse.T @ targets)
+    remaining = np.maximum(alpha * np.vecdot(inverse, inverse) - 1 / len(products), 1e-12)
+    return _Dual(duals, alpha * duals / remaining[:, None])
 
 
 def apply(features: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -99,7 +135,11 @@ def side_by_side(weights: np.ndarray) -> np.ndarray:
 
 @compiled
 def _cholesky_solve(gram: np.ndarray, n_features: int, alpha: float) -> np.ndarray:
-    """Factorise the penalised Gram matrix as LLᵀ, and solve LLᵀ Wout = RᵀD."""
+    """Factorise the penalised Gram matrix as LLᵀ, and solve LLᵀ Wout = RᵀD.
+
+    SciPy's solvers hold the GIL, so folds could not be solved side by side, and at 50 neurons they
+    take nearly three times as long.
+    """
     f = n_features + 1
     matrix = np.empty(gram.shape)
     for i in range(len(gram)):

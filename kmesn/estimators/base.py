@@ -69,6 +69,9 @@ class ESN(Settings, BaseEstimator):
             return [pd.DataFrame(r, columns=self.get_feature_names_out()) for r in found]
         return found
 
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        return self.fit(X, y, **fit_params).transform(X)
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns that `transform` gives."""
         check_is_fitted(self)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.settings import SupervisedSettings
 from ..core.tasks import NUMBERS, resolve
+from ..data.dataset import Dataset
 from ..engine.pooling import STATISTICS
 from ..engine.threads import engine_threads
 from .base import ESN
@@ -28,6 +30,7 @@ class ESNFeatures(TransformerMixin, ESN, SupervisedSettings):
 
     def fit(self, X: Any, y: Any = None, unlabelled: Any = None) -> Self:
         """Learn the scaler and the centroids. Targets are not used."""
+        X = replace(X, y=None) if isinstance(X, Dataset) else X
         stages = self.task.stages(X, unlabelled=unlabelled)
         readout = "pooled" if self.readout == "auto" else self.readout
         self._take_reservoir(resolve(self.variant(readout=readout), stages), stages)
@@ -48,3 +51,6 @@ class ESNFeatures(TransformerMixin, ESN, SupervisedSettings):
         inputs = range(self.reservoir_.encoder.n_inputs if readout == "last" else 0)
         names = [f"{kind}_{neuron}" for kind in kinds for neuron in neurons]
         return np.array([*names, *(f"last_input{n}" for n in inputs)], object)
+
+    def __sklearn_tags__(self) -> Tags:
+        return ESN.__sklearn_tags__(self)  # the mixin would promise that float64 stays float64

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.checks import as_one_sequence
@@ -87,6 +88,11 @@ class ESNForecaster(ESN, ForecastSettings):
         self.recent_ = series[-1 - readout.plan.lags[0] :].astype(float)
         self.timeline_ = stages.timeline or as_one_sequence(stages.dataset or [series])[1]
         return super().adopt(readout, stages)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.one_d_array, tags.input_tags.three_d_array = True, False
+        return tags
 
 
 def _ending(run: Run) -> tuple[np.ndarray, np.ndarray]:

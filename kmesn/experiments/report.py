@@ -11,7 +11,9 @@ from typing import Any
 import pandas as pd
 
 from ..data.export import to_csv
-from ..plots import Chart, escape, html_page, table
+from ..plots import Chart
+from ..plots.report import html_page, table
+from ..plots.style import escape
 from .units import write_atomically
 
 

@@ -3,16 +3,15 @@
 from .data import ClassBalance, FrameMap, Histogram, Lines
 from .mosaic import Centroids, Mosaic
 from .player import Player
-from .report import html_page, table
 from .reservoir import Activity, Decay, Eigenvalues
 from .scores import Elbow, FoldScores, RidgePath, Trail
 from .studies import ClusterGrowth, Comparison, Landscape
-from .style import Chart, escape
+from .style import Chart
 from .validation import Agreement, Backtest, Confusion, Forecast, SchemeDiagram
 
 __all__ = [
     "Activity", "Agreement", "Backtest", "Centroids", "Chart", "ClassBalance", "ClusterGrowth",
     "Comparison", "Confusion", "Decay", "Eigenvalues", "Elbow", "FoldScores", "Forecast",
     "FrameMap", "Histogram", "Landscape", "Lines", "Mosaic", "Player", "RidgePath",
-    "SchemeDiagram", "Trail", "escape", "html_page", "table",
+    "SchemeDiagram", "Trail",
 ]  # fmt: skip

@@ -38,7 +38,7 @@ KIND_COLOURS = {"basic": BASIC, "dense": KM, "sparse": SPARSE}
 class Landscape(Chart):
     """A search's `results_` over one setting, or over two with the score as colour."""
 
-    caption = "Dots are trials, and the ring is the best. Scores stop at five times its own."
+    caption = "Dots are trials, and the ring is the best. Very bad scores are cut off."
 
     def __init__(self, x: str, y: str | None = None, *, results: xr.Dataset | None = None) -> None:
         self.x, self.y = x, y

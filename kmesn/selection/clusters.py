@@ -50,10 +50,10 @@ def elbow(X: Any, n_clusters: Any, model: ESN | None = None, **settings: Any) ->
     curve = xr.DataArray(
         [found[k] for k in n_clusters], {"n_clusters": list(n_clusters)}, ["n_clusters"], "sse"
     )
-    return curve.assign_attrs(long_name="SSE", suggested=suggest_clusters(curve))
+    return curve.assign_attrs(long_name="SSE", suggested=_bend(curve))
 
 
-def suggest_clusters(sse: xr.DataArray) -> int:
+def _bend(sse: xr.DataArray) -> int:
     """The K at the elbow: furthest below the straight line from the first point to the last."""
     sse = sse.sortby("n_clusters")
     k, values = sse.n_clusters.values, sse.values

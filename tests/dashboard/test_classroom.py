@@ -5,16 +5,29 @@ import json
 import random
 import re
 import time
+import urllib.request
 
 import psutil
 from browsing import Server, run_apart
-from tornado.httpclient import AsyncHTTPClient
+from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 import kmesn
 from kmesn.dashboard.choices import CHOICES
 
 RADII = CHOICES["spectral_radius"].options
+COUNTING_APP = """
+import gc
+import panel as pn
+from kmesn.dashboard import create_page
+from kmesn.dashboard.store import Store
+
+if "count" in pn.state.session_args:
+    gc.collect()
+    pn.Spacer().servable(title=str(sum(type(found) is Store for found in gc.get_objects())))
+else:
+    create_page().servable()
+"""
 
 
 def find(tree, matches):
@@ -35,9 +48,8 @@ class Client:
             f"{server.url}?{query}", request_timeout=120
         )
         token = re.search(r'"token":"([^"]+)"', page.body.decode())[1]
-        self.socket = await websocket_connect(
-            server.url.replace("http", "ws") + "/ws", subprotocols=["bokeh", token]
-        )
+        address = HTTPRequest(server.url.replace("http", "ws") + "/ws", request_timeout=120)
+        self.socket = await websocket_connect(address, subprotocols=["bokeh", token])
         await self.until(lambda message: '"ACK"' in message)
         await self.send("PULL-DOC-REQ", {})
         document = await self.until(lambda m: '"roots"' in m and m)
@@ -115,7 +127,7 @@ def test_three_thousand_moves_under_contention_lose_no_last_update():
         assert "Traceback" not in server.log, server.log
 
 
-def test_twenty_visitors_get_their_own_results_within_the_memory_bound():
+def test_twenty_visitors_get_their_own_results_and_leave_nothing_behind(tmp_path):
     door = kmesn.Stages(kmesn.load_data("door"))
     expected = []
     for number in range(20):
@@ -137,15 +149,21 @@ def test_twenty_visitors_get_their_own_results_within_the_memory_bound():
         await everyone
         return peak
 
+    app = tmp_path / "app.py"
+    app.write_text(COUNTING_APP)
     expiry = ("--unused-session-lifetime", 15_000, "--check-unused-sessions", 1000)
-    with Server("panel", "serve", "app", *expiry, path="app") as server:
-        process = psutil.Process(server.process.pid)
-        peak = run_apart(lesson(server, process))
-        bound = 512 * 2**20 + 600e6  # the cache, and Python with its libraries and the data
-        for _ in range(600):
-            if (after := process.memory_info().rss) < min(bound, peak):
-                break
-            time.sleep(0.1)
-        print(f"Peak {peak / 1e9:.2f} GB, afterwards {after / 1e9:.2f} GB")
-        assert peak < 2e9 and after < bound
+    with Server("panel", "serve", app, *expiry, path="app") as server:
+
+        def n_stores():
+            with urllib.request.urlopen(f"{server.url}?count=1") as response:
+                return int(re.search(r"<title>(\d+)", response.read().decode())[1])
+
+        peak = run_apart(lesson(server, psutil.Process(server.process.pid)))
+        print(f"Peak {peak / 1e9:.2f} GB")
+        assert peak < 512 * 2**20 + 600e6  # the cache, and Python with its libraries and the data
+        assert n_stores() > 0
+        deadline = time.monotonic() + 60
+        while left := n_stores():
+            assert time.monotonic() < deadline, f"{left} visitors' pages are still in memory."
+            time.sleep(2)
         assert "Traceback" not in server.log, server.log

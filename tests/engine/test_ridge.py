@@ -77,3 +77,23 @@ def test_each_subset_gets_the_gram_matrix_of_its_own_frames(n_subsets, n_segment
         z = np.hstack([r, others])[members[segment_of] & (segment_of >= 0)]
         np.testing.assert_allclose(grams.of_subsets(range(n_subsets))[i], z.T @ z, rtol=1e-12)
         np.testing.assert_allclose(grams.of_subsets(range(i, i + 1))[0], z.T @ z, rtol=1e-12)
+
+
+@pytest.mark.parametrize("noise", [0.1, 3, 100])
+@pytest.mark.parametrize("alpha", [np.nan, 40.0])
+def test_many_samples_need_an_eigendecomposition_only_to_choose_the_ridge(
+    noise, alpha, monkeypatch
+):
+    """That takes seven times as long as a Cholesky factor, and would be most of a pooled fit."""
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(600, 30)) @ rng.normal(size=(30, 700)) + rng.normal(size=(600, 700))
+    targets = features[:, :2] + noise * rng.normal(size=(600, 2))
+    sizes, eigh = [], np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda a: (sizes.append(len(a)), eigh(a))[1])
+    found = ridge.solve_samples(features, targets, np.array([alpha]), False)
+    assert sizes == [600] * int(np.isnan(alpha))
+    path = np.logspace(-5, 2, 22) * features.var(axis=0).sum() if np.isnan(alpha) else [alpha]
+    expected = RidgeCV(path, store_cv_results=True).fit(features, targets)
+    assert found.alphas[0] == pytest.approx(expected.alpha_)
+    np.testing.assert_allclose(found.weights[0, :-1], expected.coef_.T, atol=1e-7)
+    assert np.square(found.left_out[:, 0] - targets).mean() == pytest.approx(-expected.best_score_)

@@ -10,6 +10,7 @@ import xarray as xr
 
 from ... import plots
 from ...engine.threads import Stopped
+from ...plots.report import table
 from ...selection.comparison import compare, grow_clusters
 from ..experiment import Experiment
 from ..parts import Card, bar, grid, hint, text
@@ -73,7 +74,7 @@ class CompareView(View):
             return interval(*numbers, by_size.error.long_name)
 
         rows = [(n, cell("dense", n), cell("sparse", n)) for n in by_size.n_reservoir.values]
-        self._differences.html = plots.table(rows, ("Size", "Dense", "Sparse"))
+        self._differences.html = table(rows, ("Size", "Dense", "Sparse"))
         chart = self._growth.chart
         chart.caption = type(chart).caption
         self._growth.instead("The comparison did not get this far." * (by_k is None))

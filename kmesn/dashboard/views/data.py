@@ -10,6 +10,7 @@ import xarray as xr
 from ... import plots
 from ...inspection.clips import targets_at
 from ...inspection.frames import frame_map, profile
+from ...plots.report import table
 from ..experiment import Experiment
 from ..parts import Card, grid, hint, text
 from ..wording import in_page_words
@@ -82,7 +83,7 @@ class DataView(View):
             ("Constant channels", _some(names[found.constant.values]) or "none"),
             ("Far outliers", outliers),
         ]
-        self._facts.html = plots.table(rows) + "".join(
+        self._facts.html = table(rows) + "".join(
             f"<div>{hint(in_page_words(note))}</div>" for note in self.data.notes
         )
         self._lengths.chart.update(found.length.values, "frames in a sequence", "sequences")

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ... import plots
 from ...data.export import to_csv
 from ...estimators.choosing import held_out_error
 from ...estimators.files import model_bytes
 from ...inspection.tables import prediction_table, trial_table, validation_table
-from ...plots.style import KM, shown
+from ...plots.style import KM, escape, shown
 from .. import exports
 from ..experiment import Experiment
 from ..parts import Card, bar, grid, hint, rest_of_bar, text, tile, tiles
@@ -53,7 +52,7 @@ class KeepView(View):
         )
         self.follow(
             exports.script,
-            lambda source, *_: code.param.update(html=_LISTING.format(plots.escape(source))),
+            lambda source, *_: code.param.update(html=_LISTING.format(escape(source))),
             script,
             also=lambda: (self.store.record.test is not None,),
         )

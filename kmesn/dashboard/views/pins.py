@@ -7,8 +7,7 @@ from typing import Any
 
 import xarray as xr
 
-from ... import plots
-from ...plots.report import Markup
+from ...plots.report import Markup, table
 from ...plots.style import shown
 from ...selection.comparison import mean_and_margin
 from ..choices import VALIDATION
@@ -88,7 +87,7 @@ def _table(opening: Experiment, pins: Pins) -> str:
         cells = (f"Pin {number}", score, difference)
         rows.append((*map(_unbroken, cells), settings, Markup(f"<nobr>{actions}</nobr>")))
     title = name.replace("classification ", "")
-    return plots.table(rows, ("", title, f"less pin {first_number}", "settings", ""))
+    return table(rows, ("", title, f"less pin {first_number}", "settings", ""))
 
 
 def interval(mean: float, low: float, high: float, name: str) -> str:

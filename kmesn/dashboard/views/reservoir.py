@@ -10,6 +10,7 @@ import xarray as xr
 from ... import plots
 from ...core.settings import names_behind
 from ...inspection.reservoir import diagnose, eigenvalues, states_at
+from ...plots.style import escape
 from ..experiment import Experiment
 from ..parts import Headline, grid, tile
 from .base import View
@@ -64,5 +65,5 @@ class ReservoirView(View):
         self._headline.show(
             tile("Saturated neurons", f"{float(found.saturated.mean()):.0%}"),
             tile("Dead neurons", f"{float(found.dead.mean()):.0%}"),
-            remark=f'<span style="font-size:14px">{plots.escape(found.hint)}</span>',
+            remark=f'<span style="font-size:14px">{escape(found.hint)}</span>',
         )
