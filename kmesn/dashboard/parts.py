@@ -188,7 +188,8 @@ def grid(*cards: Card, rows: str = "1fr 1fr", above: int = 0) -> pn.Column:
     :host {{ display: grid !important; gap: 10px; flex: none !important;
       grid-template: {tracks} / repeat(12, minmax(0, 1fr)); height: clamp({height}) !important; }}
     {_WRAPS} {{ :host {{ display: flex !important; flex-flow: row wrap !important;
-      height: auto !important; }} }}"""
+      height: auto !important; }} }}
+    .scroll-button {{ display: none; }}"""  # Panel's is unseen, but takes room in the last row
     return pn.Column(
         *(card.panel for card in cards),
         stylesheets=[style, _SHRINKS],

@@ -42,7 +42,10 @@ class UploadForm:
                 margin=0,
             )
 
-        self._files, self._preview = text(), text(styles={"overflow-x": "auto"})
+        self._files, self._preview = (
+            text(),
+            text(styles={"overflow-x": "auto"}, margin=(0, 0, 14, 0)),
+        )
         self._files.on_action(lambda action: screen.act(lambda: self._remove(action)))
         self._section = Section(screen, self.refresh, is_open=True)
         self._controls: list[Control] = []

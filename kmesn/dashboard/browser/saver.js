@@ -27,6 +27,7 @@ function picture({figure, title, key, about}) {
   for (const drawing of drawings) {
     for (const text of drawing.querySelectorAll("text")) text.setAttribute("fill", INK)
     for (const image of drawing.querySelectorAll("image")) image.style.imageRendering = "pixelated"
+    drawing.setAttribute("overflow", "visible")  // the last tick label may jut out
     parts.push(element("g", {transform: `translate(${x} ${top})`}, drawing))
     x += +drawing.getAttribute("width")
   }
