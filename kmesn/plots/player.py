@@ -132,7 +132,7 @@ class Player(Chart):
                 color_mapper=LinearColorMapper(Greys256, low=0, high=255),
             )
             plot.min_border_left = 76
-            screen.styles, plot.styles = {"flex": "1 1 0"}, {"flex": "1.7 1 0"}
+            screen.styles, plot.styles = {"flex": "1 1 0"}, {"flex": "1.5 1 0"}
             views.insert(0, screen)
         self.figure = column(
             row(views, sizing_mode="stretch_both"),

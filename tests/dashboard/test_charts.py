@@ -10,7 +10,7 @@ import pytest
 
 import kmesn
 
-MOSAICS = {"Overview": "each neuron look for", "Centroids": "stand for", "Validation": "taken for"}
+MOSAICS = {"Overview": "neuron look for", "Centroids": "stand for", "Validation": "” taken for"}
 
 
 def test_mosaics_look_as_before_after_another_tab(visit):
