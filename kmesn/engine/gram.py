@@ -34,7 +34,6 @@ class FoldGrams:
         # Random splits can make nearly every sequence an atom; then add to the subsets directly.
         self.direct = len(firsts) > len(membership)
         self.sums = np.zeros((min(self.subsets.shape), width, width))
-        self.lock = threading.Lock()
 
     def add(self, block: Block, other_columns: Callable[[np.ndarray], np.ndarray]) -> None:
         """Add a block's states, followed by ``other_columns(rows)``."""
@@ -48,15 +47,22 @@ class FoldGrams:
             if stop > start
             for chunk in np.array_split(order[start:stop], -((start - stop) // most))
         ]
+        chunks.sort(key=len, reverse=True)  # so that few products wait for an earlier one
+        ready: dict[int, np.ndarray] = {}
+        turn, lock = 0, threading.Lock()
 
-        def multiply(chunk: np.ndarray) -> None:
-            z = stack(block.states, chunk, other_columns(block.rows[chunk]))
-            product, atom = z.T @ z, atoms[chunk[0]]
-            with self.lock:
-                for index in np.flatnonzero(self.subsets[:, atom]) if self.direct else (atom,):
-                    self.sums[index] += product
+        def multiply(number: int) -> None:
+            nonlocal turn
+            z = stack(block.states, chunks[number], other_columns(block.rows[chunks[number]]))
+            ready[number] = z.T @ z
+            with lock:  # in a fixed order: a closed loop can magnify a sum's last bit
+                while turn in ready:
+                    product, atom = ready.pop(turn), atoms[chunks[turn][0]]
+                    for index in np.flatnonzero(self.subsets[:, atom]) if self.direct else (atom,):
+                        self.sums[index] += product
+                    turn += 1
 
-        parallel_map(multiply, chunks)
+        parallel_map(multiply, range(len(chunks)))
 
     def of_subsets(self, numbers: range) -> np.ndarray:
         """(subsets, width, width), not to be written to."""

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 import reference as ref
@@ -8,6 +10,7 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from kmesn.engine import ridge
 from kmesn.engine.gram import FoldGrams
 from kmesn.engine.states import Block
+from kmesn.engine.threads import engine_threads
 
 
 def problem(n, f, seed=0):
@@ -77,6 +80,23 @@ def test_each_subset_gets_the_gram_matrix_of_its_own_frames(n_subsets, n_segment
         z = np.hstack([r, others])[members[segment_of] & (segment_of >= 0)]
         np.testing.assert_allclose(grams.of_subsets(range(n_subsets))[i], z.T @ z, rtol=1e-12)
         np.testing.assert_allclose(grams.of_subsets(range(i, i + 1))[0], z.T @ z, rtol=1e-12)
+
+
+def test_the_gram_matrix_has_the_same_bits_whichever_thread_is_late():
+    states = np.random.default_rng(0).standard_normal((8000, 256), np.float32)
+    block = Block(np.array([0]), 0, np.array([0]), np.array([0, len(states)]), states)
+
+    def summed(n_threads):
+        def ones(rows):
+            time.sleep(0.1 * (rows[0] == 0))
+            return np.ones((len(rows), 1))
+
+        grams = FoldGrams(np.ones((1, 1), bool), np.zeros(len(states), int), 257)
+        with engine_threads(n_threads):
+            grams.add(block, ones)
+        return grams.sums
+
+    np.testing.assert_array_equal(summed(2), summed(1))
 
 
 @pytest.mark.parametrize("noise", [0.1, 3, 100])
