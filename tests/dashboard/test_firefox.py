@@ -5,8 +5,10 @@ import kmesn
 
 _READ = """return [...(window.Bokeh?.index.all_views() ?? [])].map((view) =>
   view.container?.querySelector?.('[data-tile="KM-ESN"]')?.parentNode.innerText).find(Boolean)"""
-_LEAKAGE = """return [...Bokeh.index.all_views()].map((view) =>
-  view.container?.querySelector?.('input[aria-label="Leakage"]')).find(Boolean)"""
+_FOCUS_LEAKAGE = """const slider = [...Bokeh.index.all_views()].map((view) =>
+  view.container?.querySelector?.('input[aria-label="Leakage"]')).find(Boolean)
+slider?.focus()
+return Boolean(slider)"""
 
 
 def test_the_first_screen_works_in_firefox(server, tmp_path):
@@ -28,7 +30,7 @@ def test_the_first_screen_works_in_firefox(server, tmp_path):
         browser.set_window_size(1440, 1000)
         browser.get(server.url)
         sees_scores({})
-        browser.execute_script(f"({_LEAKAGE.removeprefix('return ')}).focus()")
+        wait.until(lambda _: browser.execute_script(_FOCUS_LEAKAGE))  # it can come after the scores
         webdriver.ActionChains(browser).send_keys(webdriver.Keys.END).perform()
         sees_scores({"leakage": "1.0"})
         wait.until(lambda _: "leakage=1" in browser.current_url)
